@@ -16,7 +16,7 @@ The model calls {{ s.called }} up or down, and Python ports of DESeq2 and edgeR 
 Of these, {{ s.robust }} are robust to three other priors and depend on no single donor, among them six known glucocorticoid targets.
 Leaving out a donor costs {{ s.ours.lost|min|percent }} to {{ s.ours.lost|max|percent }} of our calls, mostly through lost power; {{ (s.block_sensitive / s.called)|percent }} are flagged as leaning on one donor, but only {{ s.agreed_flags.block_sensitive|words }} of the agreed ones.
 The prior matters more: a sceptical one undoes {{ (s.prior_sensitive / s.called)|percent }} of our calls and {{ (s.agreed_flags.prior_sensitive / s.agreed)|percent }} of the agreed ones, mostly those of small effects.
-The calls that DESeq2 does not share come from a more lenient question, about signs, and from smaller estimated dispersions.
+The calls that DESeq2 does not share come mainly from smaller estimated dispersions.
 They predict the direction in a held-out donor {{ s.held_out.ours.agree|percent }} of the time, against {{ s.held_out.both.agree|percent }} for shared calls, and we do not report them as findings.
 A longer list does not show that our model is the more accurate.
 No check here can exclude an artefact that follows the treatment in every donor.
@@ -103,12 +103,15 @@ Genes were kept if they had at least {{ [options.min_count, 1]|max|count("count"
 Size factors were {% if options.size_factors %}supplied with the samples{% else %}estimated by the median of ratios{% if positive_counts %} of positive counts{% endif %} {cite:p}`love2014`{% if options.control_genes %} from {{ controls|count("control gene") }}{% endif %}{% endif %}{{ ", with gene-specific offsets for transcript length" if lengths else "" }}.
 Each gene's counts were modelled as negative binomial{% if adjusted %}, adjusting for {{ adjusted|listing(100) }}{% endif %}, with a heavy-tailed prior on the log fold change and a log-normal prior on the dispersion.
 The priors were estimated from all retained genes{% if fixed %}, except that the effect prior's {{ fixed|listing }}{% endif %}.
+{% if pages.model.shift %}
+Gene-specific offsets removed part of the variation that was shared between genes, as estimated from the residuals.
+{% endif %}
 Posteriors were sampled by {{ "Stan" if options.engine == "stan" else "Markov chain Monte Carlo" }} ({{ options.chains|words }} chains of {{ options.draws }} draws), and {{ s.genes - c.tiers.unconverged }} genes met the convergence criteria (R-hat at most {{ max_rhat|fixed(2) }} and an effective sample size of at least {{ min_ess }}) {cite:p}`vehtari2021`.
 A converged gene was called if its 95% credible interval {% if options.lfc_threshold %}lay beyond a log₂ fold change of ±{{ "%g"|format(options.lfc_threshold) }}{% else %}excluded zero{% endif %} and its s-value {cite:p}`stephens2017` was at most {{ "%g"|format(options.svalue) }}.
 The same genes and design were analysed with PyDESeq2 {{ versions.pydeseq2 }} (Wald test) {cite:p}`love2014,muzellec2023` and with edgeR's quasi-likelihood method as implemented in edgepython {{ versions.edgepython }}{% if not c.factors_chosen %} (TMM normalisation){% endif %} {cite:p}`lund2012,pachter2026`, at a false discovery rate of {{ c.fdr|number(1) }}{% if options.lfc_threshold %} and with the same fold-change threshold{% endif %}.
 The Bayesian model was refitted with the prior's scale divided by {{ s.factor|int }}, multiplied by {{ s.factor|int }} and fixed at {{ s.fixed_scale|number(1) }}{% if s.complete %}, and without each {% if s.grouped %}of {{ s.folds|words }} folds of {% endif %}{{ "block" if options.block else "sample" }}{{ "s" if s.grouped else "" }} in turn{% endif %}.
 {% if s.complete %}
-A gene was considered robust if all three methods called it in the same direction, its 95% interval {{ "cleared the threshold" if options.lfc_threshold else "excluded zero" }} under every prior, and in every leave-out fit its direction kept a posterior probability of at least {{ s.least_probability|percent }} and its estimate at least {{ s.least_effect|percent }} of its size.
+A gene was considered robust if all three methods called it in the same direction, its local false sign rate stayed at or below {{ s.most_doubt|percent }} under every prior, and in every leave-out fit its direction kept a posterior probability of at least {{ s.least_probability|percent }} and its estimate at least {{ s.least_effect|percent }} of its size.
 {% else %}
 The design was too small to leave out each {{ s.unit }} in turn, so no gene was classed as robust.
 {% endif %}

@@ -17,11 +17,12 @@ y_{gi} \sim \text{NegativeBinomial}(\mu_{gi}, \alpha_g), \qquad \operatorname{Va
 $$ (eq-model-counts)
 
 $$
-\log \mu_{gi} = \log s_i + a_g + b_g x_i{% if terms %} + z_i^\top c_g{% endif %} .
+\log \mu_{gi} = \log s_i + a_g + (b_g + d_g)\, x_i{% if terms %} + z_i^\top c_g{% endif %} .
 $$ (eq-model-mean)
 
 Here $s_i$ is the size factor{% if lengths %}, times the gene's length correction in that sample{% endif %}, and $a_g$ is the gene's level.
 The *effect* $b_g$ is the log fold change that we want: {% if airway %}dexamethasone against untreated{% else %}{{ comparison }}{% endif %}.
+The *shift* $d_g$ is a small, fixed allowance for noise that genes share ({numref}`sec-model-shared`).
 {% if plain_contrast %}
 The contrast $x_i$ is $-\frac12$ in the reference group and $+\frac12$ in the other{% if uncompared %}; it is 0 in the samples of further groups, which have free means and inform only the dispersion and the other terms{% endif %}.
 {% else %}
@@ -70,7 +71,9 @@ Such a gene's posterior can have two modes, which the sampler has to visit in th
 ## Learning the priors
 
 The trends $f$ and $h$ are linear between {{ knots|words }} evenly spaced knots.
-We choose their values, with $\sigma$, $\nu$ and $\rho$, to maximise the marginal likelihood of all genes times a weak hyperprior, and then hold them fixed.
+We choose their values, with $\sigma$, $\nu$ and $\rho$, to maximise the marginal likelihood of all genes times a weak hyperprior.
+{% if "scale" not in fixed %}We then widen the effect's scale by {{ (widening - 1)|percent }}, for a reason given in {numref}`sec-model-shared`.{% endif %}
+From there on the priors are held fixed.
 The marginal likelihood integrates out each gene's parameters: the coefficients by Laplace's method, and the dispersion and the Student-$t$ on grids.
 This approximation chooses the priors; the posteriors are then sampled without it.
 
@@ -90,6 +93,44 @@ Posterior means are pulled toward the trend, so they spread less than the prior 
 (b) The scale $\tau_g$ of the effect's prior, for a gene with the expected dispersion and for genes one prior SD above and below it.
 :::
 
+(sec-model-shared)=
+## Noise that genes share
+
+Genes are not independent: a culture that grew a little faster moves hundreds of them at once.
+Some of that noise falls along the contrast by chance, where it looks like a response.
+The rest shows in the residuals, and so, across genes, the residuals partly predict the estimates.
+Methods that fit a hidden factor take out all that is predicted {cite:p}`leek2014,risso2014`, but real responses often move the same genes as the noise does, and are then taken out with it.
+We take out only a part.
+
+Let $r_{gi}$ be the least-squares residuals of $\log\big((y_{gi} + \frac12) / s_i\big)$.
+We regress the least-squares effects of all genes on them, with an intercept and Student-$t$ errors that are scaled by each gene's moderated residual SD.
+With $\gamma_i$ the slope for sample $i$, the shift is
+
+$$
+d_g = \kappa \sum_i \gamma_i \, r_{gi} .
+$$ (eq-model-shift)
+
+The share $\kappa$ is {{ share_removed|fixed(2) }}, or less if that is needed to keep every $d_g$ within the gene's least-squares standard error.
+So the adjustment cannot make or reverse a clear effect, and it fades as replicates are added.
+The shift is estimated once, and the intervals ignore its uncertainty; the dispersion still counts the shared noise in full.
+{% if shift %}
+Here the median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
+{% else %}
+Here there are too few genes to estimate it (it takes {{ genes_per_degree }} for each residual degree of freedom), and $d_g = 0$.
+{% endif %}
+
+Shared noise also misleads the learning of $\tau_g$.
+The marginal likelihood subtracts the average noise from the spread of the estimates.
+But along one contrast a shared factor is a single draw, which is more often below its average than above it.
+Effects are then shrunk too hard, which the widening of the scale corrects.
+Both the share and the widening were chosen by their errors on held-out replicates of two other experiments, and not derived.
+They have a cost where genes really are independent: the wider prior makes false sign rates a little too hopeful and, through the coupling, dispersions a little too small ({numref}`sec-convergence`).
+{% if airway %}
+Neither matters much for the findings here.
+We refitted {{ plain.genes }} genes, evenly spread over expression, with no shift and no widening.
+The estimates correlate with ours at {{ plain.correlation|fixed(3) }}, and {{ plain.undone|words if plain.undone else "none" }} of the {{ plain.robust }} robust calls among them {{ "is" if plain.undone < 2 else "are" }} undone, in the sense of {numref}`sec-sensitivity`.
+{% endif %}
+
 ## Do the counts support this prior?
 
 {% if gain.both > 20 %}
@@ -101,12 +142,12 @@ These counts give little reason to let the scale vary between genes: it raises t
 The likelihood treats genes as independent, which overstates the weight of such evidence.
 
 :::{table} model-forms
-**Four forms of the effect's scale.** Each is fitted by marginal likelihood with no hyperprior but the bounds, and may move the dispersion trend up or down and change $\sigma$.
+**Four forms of the effect's scale.** Each is learned as the default is, and shown before any widening.
 The gain is in log marginal likelihood over the constant scale. The last row is the default form.
 :::
 
 A prior predictive check asks the same question of simulated counts ({numref}`fig-model-predictive`).
-We drew an effect and a dispersion for every gene from the priors, simulated counts at the gene's own expression, and estimated the effects without shrinkage, exactly as for the real counts.
+We drew an effect and a dispersion for every gene from the priors before their widening, simulated counts at the gene's own expression, and estimated the effects without shrinkage, exactly as for the real counts.
 In the real counts {{ twofold.observed|percent(1) }} of genes change more than two-fold, against {{ twofold.learned|percent(1) }} under the learned prior and {{ twofold.fixed|percent(1) }} under a conventional fixed scale of {{ fixed_scale|fixed(1) }} natural-log units.
 The median effect in the most dispersed fifth of genes is {{ rise.observed|fixed(1) }} times that in the least dispersed.
 The ratio is {{ rise.constant|fixed(1) }} under the best constant scale, where only noise can move it from 1, and {{ rise.learned|fixed(1) }} under the learned prior.
@@ -123,6 +164,7 @@ import numpy as np
 import pandas as pd
 
 import helpers
+from candorseq import learning, shared_noise
 from candorseq.auditing import FIXED_SCALE
 from candorseq.checks import prior_evidence
 from candorseq.checks.stability import spread_over_expression
@@ -130,7 +172,7 @@ from candorseq.engine import model
 from candorseq.plots import model as plots
 from candorseq.posterior import LN2
 
-run = helpers.run()
+run, workers = helpers.run(), helpers.workers()
 dataset, priors, design = run.dataset, run.priors, run.dataset.design
 seed, given = run.settings.sampling.seed, run.settings.priors
 middle = np.median(dataset.log_mean)
@@ -147,7 +189,7 @@ helpers.values(
     block=bool(design.question.block),
     lengths=dataset.length_factors is not None,
     nuisance_sd=int(model.NUISANCE_SD),
-    wide={"weight": model.WIDE_WEIGHT, "df": int(model.WIDE_DF), "scale": int(model.WIDE_SCALE)},
+    wide={"weight": priors.wide_weight, "df": int(model.WIDE_DF), "scale": int(model.WIDE_SCALE)},
     knots=len(priors.knots),
     priors=priors,
     fixed=["scale"] * bool(given.prior_scale) + ["degrees of freedom"] * bool(given.prior_df),
@@ -165,7 +207,39 @@ dispersion = run.posterior["dispersion"].to_numpy()
 helpers.figure("model-priors", plots.learned_priors(priors, dataset.log_mean, dispersion))
 
 # %%
-forms = run.cache.call(prior_evidence.compare_forms, dataset, priors)
+moved = np.abs(shared_noise.shifts(dataset, priors.loadings)) / LN2
+shift = {
+    "median": np.median(moved),
+    "relative": np.median(moved / run.posterior["lfcSE"]),
+    "largest": moved.max(),
+}
+helpers.values(
+    shift=shift if priors.loadings else None,
+    share_removed=shared_noise.SHARE_REMOVED,
+    genes_per_degree=shared_noise.GENES_PER_DEGREE,
+    widening=learning.WIDENING,
+)
+
+# %% tags=["airway"]
+from candorseq.checks.alternatives import refit_genes
+from candorseq.tiers import depends_on_prior
+
+form, some = learning.Form(allows_for_shared_noise=False), refit_genes(dataset)
+unadjusted = run.cache.call(learning.learn_priors, dataset, given, workers, form)
+plain, main = run.refit(some, unadjusted, workers), run.posterior.loc[some.rows]
+robust = run.retained["robust"].loc[some.rows] == "true"
+undone = depends_on_prior(main, plain)[robust].sum()
+alike = plain["log2FoldChange"].corr(main["log2FoldChange"])
+helpers.values(
+    plain={"genes": len(plain), "correlation": alike, "robust": robust.sum(), "undone": undone}
+)
+helpers.claim(
+    alike > 0.99 and undone < 0.01 * robust.sum(),
+    "The allowance for shared noise matters little for airway's findings.",
+)
+
+# %%
+forms = run.cache.call(prior_evidence.compare_forms, dataset, workers)
 gain = {name: value for name, (_, value) in forms.items()}
 table = pd.DataFrame(
     {
@@ -178,7 +252,7 @@ table = pd.DataFrame(
 helpers.table("model-forms", table, {"Degrees of freedom ν": 1, "Coupling ρ": 2, "Gain": 0})
 
 sources = {
-    "learned": priors,
+    "learned": forms["both"][0],
     "constant": forms["constant"][0],
     "fixed": priors.with_scale(FIXED_SCALE),
 }
@@ -198,7 +272,7 @@ helpers.figure("model-predictive", plots.predictive_check(estimates["observed"],
 # %% [markdown] tags=["airway"]
 r"""
 In airway, then, genes that vary more between replicates respond more to dexamethasone, and a constant scale can mimic this only with very heavy tails.
-Once the coupling is in, the tails are nearly Normal, and the value of $\nu$ owes much to the hyperprior.
+Once the coupling is in, the tails are nearly Normal.
 One reading is that donors differ in how strongly they respond: the model has no term for that, so it counts as dispersion.
 The prior errs in the far tail, where the fixed wide component gives {{ extreme.learned }} simulated genes a change beyond 32-fold, against {{ extreme.observed }} real ones.
 It therefore does little to restrain the very largest estimates.
@@ -210,8 +284,8 @@ helpers.claim(
     "Both dispersion and expression improve the effect's prior.",
 )
 helpers.claim(
-    forms["constant"][0].effect_df < 4 and forms["both"][0].effect_df > 1.2 * priors.effect_df > 12,
-    "A constant scale needs heavy tails; with coupling they are light, and the hyperprior shows.",
+    forms["constant"][0].effect_df < 4 and priors.effect_df > 12,
+    "A constant scale needs heavy tails; with coupling they are light.",
 )
 helpers.claim(
     rise["observed"] > 1.5 * rise["constant"] and 0.8 < rise["learned"] / rise["observed"] < 1.25,
@@ -219,8 +293,8 @@ helpers.claim(
 )
 helpers.claim(extreme["learned"] > extreme["observed"], "The prior overstates the far tail.")
 helpers.claim(
-    (run.posterior["direction"] != 0).sum() > 0.95 * clear,
-    "The s-value removes few of the genes whose interval excludes zero.",
+    (run.posterior["direction"] != 0).sum() < 0.9 * clear,
+    "The s-value is stricter than the interval.",
 )
 
 # %% [markdown]
@@ -238,6 +312,7 @@ $$
 $$ (eq-model-svalue)
 
 We *call* a gene when it has converged, its central 95% interval {% if rule.lfc_threshold %}lies beyond $\pm\delta${% else %}excludes zero{% endif %}, and its s-value is at most {{ threshold }}.
+The default threshold is strict because real replicates give several times as many wrong signs as any such model expects; it was chosen so that they give no more than DESeq2's calls do.
 {% if calls %}
 This gives {{ calls|count("call") }}.
 If the model is right, the expected number {% if rule.lfc_threshold %}that are wrong in sign or fall short of the threshold{% else %}with the wrong sign{% endif %} is {{ expected_wrong|fixed(0) if expected_wrong >= 1 else "less than one" }}.
@@ -249,7 +324,7 @@ An s-value is not a false discovery rate.
 The prior gives no gene an effect of exactly zero, so it asks whether the direction is right, where DESeq2 and edgeR ask whether there is any effect.
 The rule's guard against testing many genes at once is the learned prior, which narrows when few genes change; when many do, the rule is lenient.
 {% if airway %}
-Here the interval does nearly all the selecting: it excludes zero for {{ clear }} genes, and the s-value removes few of them.
+Here the interval alone would select {{ clear }} genes, so the s-value is the stricter condition.
 {% endif %}
 A called gene may change too little to matter.
 The two kinds of threshold cannot be converted into each other, and every comparison of calls in this paper depends on both.
@@ -266,7 +341,7 @@ Holding the priors fixed ignores their uncertainty, but for these four donors th
 The program `stan/hierarchical.stan` samples $\nu$, $\rho$, $\sigma$ and the heights of both trends together with the parameters of {{ joint.genes }} genes, spread evenly over expression.
 So few genes leave the priors far less certain than all {{ genes }} do, which makes this a hard test.
 Against a fit with the priors fixed at the joint model's posterior means, the joint intervals are {{ joint.own.width|fixed(3) }} times as wide at the median, and no posterior mean moves by more than {{ joint.own.largest_shift|fixed(2) }} SD ({numref}`fig-model-joint`).
-Against the priors from all genes, which we use, the figures are {{ joint.all.width|fixed(3) }} and {{ joint.all.largest_shift|fixed(2) }} SD.
+Against the priors from all genes, before their widening, the figures are {{ joint.all.width|fixed(3) }} and {{ joint.all.largest_shift|fixed(2) }} SD.
 The values from all genes lie within the joint model's 95% intervals for {% if joint.inside == 5 %}all{% else %}{{ joint.inside|words }} of the{% endif %} five shared parameters ({numref}`tab-model-joint`).
 
 The joint fit had {{ joint.chains|words }} chains of {{ joint.draws }} draws, with {{ joint.divergences|count("divergence") }}.
@@ -295,10 +370,10 @@ from candorseq.stan import toolchain
 if not toolchain.available():
     helpers.values(joint=None, how_to_get=toolchain.HOW_TO_GET)
 else:
-    workers, subset = helpers.workers(), spread_over_expression(dataset, 150)
-    fit = run.cache.call(joint.fit_jointly, subset, priors, seed, cores=workers.cores)
-    at_mean = run.refit(subset, fit.at_its_mean(priors), workers)
-    from_all = run.posterior.loc[subset.rows]
+    subset, likeliest = spread_over_expression(dataset, 150), forms["both"][0]
+    fit = run.cache.call(joint.fit_jointly, subset, likeliest, seed, cores=workers.cores)
+    at_mean = run.refit(subset, fit.at_its_mean(likeliest), workers)
+    from_all = run.refit(subset, likeliest, workers)
     apart = {"own": differences(fit.genes, at_mean), "all": differences(fit.genes, from_all)}
     close = {name: closeness(table) for name, table in apart.items()}
 

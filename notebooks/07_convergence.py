@@ -307,8 +307,8 @@ r"""
 ## Recovering a known truth
 
 On counts simulated from the model, the 95% intervals covered the true effect for {{ recovery.All.coverage|percent(1) }} of genes{% if not recovery_fits %}, which is further from 95% than chance explains{% endif %} ({numref}`tab-convergence-recovery`).
-We took {{ recovery.All.genes }} genes spread over expression, drew their effects and dispersions from this run's priors, and simulated counts with this design and these size factors.
-Then we learned the priors afresh and sampled every gene with the fast engine, so the check covers the approximate learning too.
+We drew an effect and a dispersion for every gene from this run's priors, and simulated counts with this design and these size factors.
+Then we learned and widened the priors afresh, and sampled {{ recovery.All.genes }} genes spread over expression with the fast engine, so the check covers the approximate learning too.
 {% if recovery.All.calls %}
 The default rule made {{ recovery.All.calls|count("call") }}, and {{ recovery.All.wrong|words if recovery.All.wrong else "none" }} had the wrong sign, where the posteriors expected {{ recovery.All.expected_wrong|fixed(1) }}.
 {% else %}
@@ -330,7 +330,7 @@ This tests the computation, and not the model: the simulated genes are independe
 # %%
 most = min(3000 if helpers.AIRWAY else 1500, 60_000 // len(design.samples))
 subset = spread_over_expression(dataset, max(most, 200))
-scores = run.cache.call(calibration.recover_truth, subset, run.priors, seed, workers)
+scores = run.cache.call(calibration.recover_truth, dataset, subset.rows, run.priors, seed, workers)
 recovery = calibration.calibration_table(scores)
 whole, error = recovery.loc["All"], np.sqrt(0.95 * 0.05 / len(scores))
 helpers.values(
@@ -345,4 +345,4 @@ helpers.table("convergence-recovery", table, {"Coverage": "%1", "Expected": 1, c
 # %% tags=["airway"]
 helpers.claim(0.93 <= whole["coverage"] <= 0.97, "95% intervals cover 93 to 97% of true effects.")
 helpers.claim(whole["wrong"] <= 0.01 * whole["calls"], "At most 1% of calls have the wrong sign.")
-helpers.claim(0.85 < whole["dispersion"] < 1.15, "Dispersions are recovered without much bias.")
+helpers.claim(0.9 < whole["dispersion"] < 1.1, "Dispersions are recovered without much bias.")

@@ -20,7 +20,7 @@ The design is too small to leave out every {{ unit }} in turn, so that check was
 
 We refitted every gene with the scale of the effect prior divided by {{ factor|int }}, multiplied by {{ factor|int }}, and fixed at {{ fixed_scale|number(1) }} (in natural logs) for all genes.
 The prior's wide component (Equation {eq}`eq-model-effect`) stays as it is, so a large, well-measured effect can hardly fail this test.
-A prior *undoes* a call if the 95% interval no longer clears {{ "the threshold" if threshold else "zero" }}, or the refit does not converge.
+A prior *undoes* a call if the gene's local false sign rate rises above {{ most_doubt|percent }}, or the refit does not converge.
 A gene is `prior_sensitive` if any of the three undoes its call, or calls it when the main analysis does not ({numref}`tab-sensitivity-priors`, {numref}`fig-sensitivity-priors`).
 {% if uncalled_flagged %}
 The second case flags {{ uncalled_flagged|count("uncalled gene") }} in `results.tsv`; our other counts of the flag are among calls.
@@ -41,7 +41,7 @@ Calls that appear only under a wider or a fixed prior are no findings: a prior t
 {% endif %}
 
 :::{table} sensitivity-priors
-**Calls under other priors.** Changes are counted against the main analysis. A call is lost if it no longer meets the whole call rule, and undone if its interval fails too.
+**Calls under other priors.** Changes are counted against the main analysis. A call is lost if it no longer meets the whole call rule, and undone if its direction comes into doubt.
 :::
 
 :::{figure} sensitivity-priors
@@ -59,7 +59,7 @@ Most calls that we alone make thus need our small dispersions, and the robust ge
 ## Without each {{ unit }}
 
 {% if not fits %}
-**Not run.** Without any one {{ unit }}, too few samples would remain to estimate the effect and its variance.
+**Not run.** Without any one {{ unit }}, a group would be left without a replicate, or too few samples would remain to estimate the effect and its variance.
 `block_sensitive` and `robust` read `not_run` in `results.tsv`, which is not a pass.
 {% else %}
 {% if grouped %}
@@ -232,6 +232,7 @@ helpers.values(
     threshold=run.settings.rule.lfc_threshold,
     factor=auditing.SCALE_FACTOR,
     fixed_scale=auditing.FIXED_SCALE,
+    most_doubt=tiers.MOST_DOUBT,
     least_probability=tiers.LEAST_DIRECTION_PROBABILITY,
     least_effect=tiers.LEAST_RETAINED_EFFECT,
 )
@@ -363,17 +364,10 @@ helpers.values(
 )
 
 # %% tags=["airway"]
-from dataclasses import replace
+from candorseq.checks.alternatives import refit_genes, with_noisier_genes
 
-import numpy as np
-
-from candorseq.checks.alternatives import refit_genes
-
-# The effect's scale is measured from the dispersion trend, so it must move with it to stay put.
-factor, subset = auditing.SCALE_FACTOR, refit_genes(run.dataset)
-trend = np.add(run.priors.log_dispersion_trend, np.log(factor))
-same_effects = run.priors.rescaled(factor**run.priors.effect_coupling)
-noisier = replace(same_effects, log_dispersion_trend=tuple(trend.tolist()))
+subset = refit_genes(run.dataset)
+noisier = with_noisier_genes(run.priors, auditing.SCALE_FACTOR)
 refit = run.refit(subset, noisier, helpers.workers())
 undone = members.loc[subset.rows][tiers.depends_on_prior(posterior.loc[subset.rows], refit)].sum()
 undone = (undone / members.loc[subset.rows].sum())[["robust", "intermediate", "bayes_only"]]

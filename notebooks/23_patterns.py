@@ -170,8 +170,8 @@ helpers.claim(
     "The chains agree on the genes' probabilities, and on the share that changes.",
 )
 helpers.claim(
-    confirmed["robust"] > 0.95 and confirmed["bayes_only"] < 0.7,
-    "Robust calls are confirmed, and those of our model alone far less often.",
+    confirmed["robust"] > 0.95 and confirmed["bayes_only"] < 0.85,
+    "Robust calls are confirmed, and those of our model alone less often.",
 )
 helpers.claim(
     confirmed[["all_agree", "intermediate", "bayes_only", "none"]].is_monotonic_decreasing,

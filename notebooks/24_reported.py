@@ -28,7 +28,7 @@ Its count of filtered genes, its convergence failures and its finding that DESeq
 | Divergences and low ESS gather in sparse, donor-spiked genes | Stan was not run. The fast engine's median ESS is {{ v.by_expression[0].ess|fixed(0) }} in the sparsest genes and {{ v.by_expression[-1].ess|fixed(0) }} in the deepest | For ESS, yes. Divergences were not checked. |
 {% endif %}
 | DESeq2 calls more genes than the Bayesian rule | DESeq2 calls {{ c.totals.DESeq2 }} and our rule {{ c.totals.candorseq }} | No, though it depends on the prior: with the narrower one we call {{ s.priors.narrower.calls }}. {numref}`sec-comparison-extra` explains the gap. |
-| Overlap with DESeq2 is about 72% at high expression, and much less at low | {{ c.overlap.DESeq2[-1]|percent }} in the highest fifth and {{ c.overlap.DESeq2[0]|percent }} in the lowest | Roughly. We divide the genes that both call by those that either calls; the earlier definition is unknown. |
+| Overlap with DESeq2 is about 72% at high expression, and much less at low | {{ c.overlap.DESeq2[-1]|percent }} in the highest fifth and {{ c.overlap.DESeq2[0]|percent }} in the lowest | It does rise with expression, but is higher than reported. We divide the genes that both call by those that either calls; the earlier definition is unknown. |
 | 8 to 14% of Bayesian calls change when a donor is left out; DESeq2 is comparable | {{ s.ours.lost|min|percent }} to {{ s.ours.lost|max|percent }} are lost. On a subset we lose {{ s.lost.candorseq|percent }} on average and DESeq2 {{ s.lost.DESeq2|percent }} | The comparison holds, the level does not. As a share of all retained genes, a mean of {{ changed|percent }} change status, so the denominator may be the difference. |
 | Strong responders are stable across priors; sparse and marginal genes are not | Another prior undoes {{ s.by_size.large|percent }} of calls of two-fold or more, and {{ s.by_size.small|percent }} of those under 1.25-fold | Yes for strong and for marginal genes. Low expression matters less among the genes that pass our filter. |
 | Log-normal intervals are often narrower, and agree least where zeros are many | Narrower for {{ l.retained.narrower|percent }} of retained genes and {{ l.sparse.narrower|percent }} of sparse ones. The calls overlap by {{ l.by_zeros[0].overlap|percent }} among genes with no zero, and {{ l.with_zeros.overlap|percent }} among the rest | Yes. Where most counts are zero the intervals are {{ l.by_zeros[-1].width|fixed(2) }} times as wide ({numref}`sec-likelihood`). |
@@ -74,6 +74,7 @@ claim(list(pcs["follows"][:2]) == ["dex", "cell"], "PC1 is treatment and PC2 is 
 claim(outweighs > 0.25, "Cell line outweighs treatment in many genes.")
 claim((posterior["first_rhat"] > 1.05).mean() < 0.01, "The reported R-hat failures don't occur.")
 claim(narrower < totals["DESeq2"] < totals["candorseq"], "Who calls more depends on the prior.")
-claim(abs(overlap["DESeq2"].iloc[-1] - 0.72) < 0.1, "Overlap at high expression is roughly 72%.")
+low, *_, high = overlap["DESeq2"]
+claim(high > 0.75 and high > low + 0.1, "Overlap rises with expression, to more than reported.")
 claim(without["lost_share"].min() > 0.14, "We lose more calls than was reported.")
 claim(changed.between(0.07, 0.15).all(), "As a share of genes, the changes are as reported.")

@@ -13,6 +13,7 @@ data {
   vector[G] level_mean;
   vector<lower=0>[G] effect_scale;
   vector[G] dispersion_mean;
+  real<lower=0, upper=1> wide_weight;
   // These two only choose coordinates, and leave the posterior as it is.
   matrix[G, 2 + K] estimate;       // rough coefficients
   vector<lower=0>[G] count_noise;  // rough Poisson variance of a log count
@@ -67,7 +68,7 @@ model {
     beta[:, 2 + k] ~ normal(0, 5);
   }
   for (g in 1:G) {
-    effect[g] ~ effect_prior(df, scale[g]);
+    effect[g] ~ effect_prior(df, scale[g], wide_weight);
   }
   y ~ neg_binomial_2_log(
       to_vector(log_exposure + beta * terms), to_vector(rep_matrix(inv(dispersion), N)));

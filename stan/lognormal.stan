@@ -15,6 +15,7 @@ data {
   real<lower=0> effect_coupling;
   real dispersion_mean;
   real<lower=0> dispersion_sd;
+  real<lower=0, upper=1> wide_weight;
 }
 transformed data {
   matrix[N, 1 + K] terms = append_col(x, Z);
@@ -34,6 +35,7 @@ model {
   nuisance ~ normal(0, 5);
   log_dispersion ~ normal(dispersion_mean, dispersion_sd);
   effect ~ effect_prior(
-      effect_df, coupled_scale(effect_scale, effect_coupling, log_dispersion - dispersion_mean));
+      effect_df, coupled_scale(effect_scale, effect_coupling, log_dispersion - dispersion_mean),
+      wide_weight);
   log_count ~ normal_id_glm(terms, intercept, append_row(effect, nuisance), sigma);
 }

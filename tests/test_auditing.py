@@ -37,12 +37,14 @@ def test_under_the_model_few_genes_have_a_donor_named(replicates, paired):
     assert influential_units(dataset, DEFAULT_PRIORS)["unit"].notna().mean() <= 0.02
 
 
-def test_two_pairs_cannot_pass_the_donor_check():
-    run = audit(simulate_experiment(80, 2, effects=np.repeat([5.0, 0.0], [6, 74])))
+@pytest.mark.parametrize("paired", [True, False])
+def test_two_against_two_cannot_pass_the_donor_check(paired):
+    run = audit(simulate_experiment(80, 2, paired=paired, effects=np.repeat([5.0, 0.0], [6, 74])))
     strong = run.results[:6].query("tier == 'all_agree' and prior_sensitive == 'false'")
     assert len(strong) >= 2
     assert set(strong["block_sensitive"]) == set(strong["robust"]) == {"not_run"}
-    assert run.results[["calls_changed", "influential_block"]].isna().all(axis=None)
+    assert run.results["calls_changed"].isna().all()
+    assert not paired or run.results["influential_block"].isna().all()
     assert "too small" in run.summary()
 
 

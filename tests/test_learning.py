@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from candorseq.engine.evidence import marginal_likelihood, tabulate
 from candorseq.engine.problem import pose
-from candorseq.learning import learn_priors
+from candorseq.learning import WIDENING, Form, learn_priors
 from candorseq.parallel import Workers
+from candorseq.priors import WIDE_WEIGHT
 from candorseq.settings import FixedPriors
 from candorseq.simulate import DEFAULT_PRIORS, simulate_experiment
 
@@ -15,13 +18,24 @@ def learn(dataset, **fixed):
 
 @pytest.mark.parametrize("pairs", [3, 6])
 def test_the_priors_that_made_the_data_are_recovered(pairs):
-    learned, truth = learn(simulate_experiment(8000, pairs).dataset), DEFAULT_PRIORS
+    truth = replace(DEFAULT_PRIORS, wide_weight=WIDE_WEIGHT)
+    dataset = simulate_experiment(8000, pairs, priors=truth).dataset
+    learned = learn(dataset).rescaled(1 / WIDENING)
     at = np.array([4.0, 5.5, 7.0])
     assert learned.dispersion_mean(at) == pytest.approx(truth.dispersion_mean(at), abs=0.15)
     assert learned.effect_scale(at) == pytest.approx(truth.effect_scale(at), rel=0.2)
     assert learned.dispersion_sd == pytest.approx(truth.dispersion_sd, abs=0.1)
     assert learned.effect_coupling == pytest.approx(truth.effect_coupling, abs=0.15)
     assert learned.effect_df == pytest.approx(truth.effect_df, rel=0.4)
+
+
+def test_the_plainest_form_recovers_a_constant_scale():
+    truth = replace(DEFAULT_PRIORS, effect_coupling=0.0)
+    dataset = simulate_experiment(2000, 4, paired=False, priors=truth).dataset
+    learned = learn_priors(dataset, FixedPriors(), Workers(1), Form(False, False, False))
+    assert (learned.effect_coupling, learned.loadings) == (0, {})
+    assert len(set(learned.log_scale_trend)) == 1
+    assert np.exp(learned.log_scale_trend[0]) == pytest.approx(0.2, rel=0.15)
 
 
 def test_fixed_parts_stay_fixed():

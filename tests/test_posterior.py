@@ -65,7 +65,7 @@ def test_a_call_needs_both_the_interval_and_the_svalue():
     straddling = certain | {"lfsr": 0.03, "lower": -0.1}
     marginal = certain | {"lfsr": 0.02, "lower": 0.1}
     diluted = with_calls(pd.DataFrame([certain] * 20 + [straddling]), CallRule())
-    assert diluted["svalue"].max() < 0.005
+    assert diluted["svalue"].max() < CallRule().svalue
     assert diluted["direction"].tolist() == [1] * 20 + [0]
     alone = with_calls(pd.DataFrame([certain, marginal]), CallRule())
     assert alone["direction"].tolist() == [1, 0]

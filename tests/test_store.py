@@ -38,6 +38,13 @@ def test_every_released_format_still_opens(version):
     assert redrawn == pytest.approx(gene["log2FoldChange"], abs=0.1 * gene["lfcSE"])
 
 
+def test_a_run_keeps_the_model_and_the_rule_that_made_it():
+    first, second = (candorseq.load(STORED / f"format_{version}") for version in (1, 2))
+    assert (first.priors.wide_weight, first.priors.loadings) == (0.01, {})
+    assert first.settings.rule.svalue == 0.005
+    assert list(second.priors.loadings) == second.dataset.design.samples
+
+
 def test_what_is_not_a_whole_run_is_refused(tmp_path):
     with pytest.raises(candorseq.InputError, match="holds no candorseq run"):
         candorseq.load(tmp_path)

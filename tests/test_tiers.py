@@ -42,7 +42,7 @@ def test_a_call_depends_on_a_prior_that_undoes_it_or_makes_it():
     refit = pd.DataFrame(
         {
             "direction": [0, 0, -1, 1, 0],
-            "lfsr": [0.02, 0.1, 0.0, 0.0, 0.02],
+            "lfsr": [0.015, 0.024, 0.0, 0.0, 0.02],
             "log2FoldChange": [1.0, 1.0, -1.0, 1.0, 1.0],
             "converged": True,
         }

@@ -73,13 +73,18 @@ def choose_folds(design: Design) -> dict[str, tuple[str, ...]]:
 
 
 def without_each_fold(dataset: Dataset) -> dict[str, Dataset]:
-    """The data without each fold, for those folds that leave enough to answer the question."""
+    """The data without each fold, for those folds that leave enough to answer the question.
+
+    A group must not be cut down to one sample: a call that survives that is no safer for it.
+    """
     design, remaining = dataset.design, {}
     for name, units in choose_folds(design).items():
         try:
-            remaining[name] = dataset.without(design.sheet.index[np.isin(design.units, units)])
+            rest = dataset.without(design.sheet.index[np.isin(design.units, units)])
         except InputError:
             continue
+        if rest.design.comparison.unreplicated == design.comparison.unreplicated:
+            remaining[name] = rest
     return remaining
 
 

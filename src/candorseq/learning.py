@@ -1,6 +1,6 @@
 """Learn the shared priors from all genes, by penalised marginal likelihood."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -13,8 +13,13 @@ from candorseq.engine.problem import pose
 from candorseq.parallel import Workers
 from candorseq.priors import Priors, trend_basis
 from candorseq.settings import FixedPriors
+from candorseq.shared_noise import learn_loadings
 
 KNOTS = 9
+# The likelihood takes shared noise at its average size, but along one contrast it is usually
+# smaller, and the effects are then shrunk too hard. Chosen on held-out replicates; much more
+# would bias the dispersions downward, through the coupling.
+WIDENING = 1.15
 _CHUNK = 1024
 
 # The parameters: log scale at each knot, log df, coupling, log dispersion at each knot, log SD.
@@ -23,6 +28,18 @@ _TREND, _SD = slice(KNOTS + 2, 2 * KNOTS + 2), 2 * KNOTS + 2
 _CENTRE = np.r_[np.full(KNOTS, np.log(0.15)), np.log(3), 0.0, np.full(KNOTS, -3.0), 0.0]
 _LOWEST = np.r_[np.full(KNOTS, np.log(0.003)), 0.0, 0.0, np.full(KNOTS, -9.0), np.log(0.3)]
 _HIGHEST = np.r_[np.full(KNOTS, 1.5), np.log(30), 1.0, np.full(KNOTS, 3.0), np.log(3)]
+
+
+@dataclass(frozen=True)
+class Form:
+    """Which parts of the model are in use. The paper takes each out, to show what it does."""
+
+    scale_follows_expression: bool = True
+    scale_follows_dispersion: bool = True
+    allows_for_shared_noise: bool = True
+
+
+FULL = Form()
 
 
 def hyperprior() -> tuple[Floats, Floats]:
@@ -39,7 +56,20 @@ def hyperprior() -> tuple[Floats, Floats]:
     return _CENTRE, block_diag(scale, 1.0, 1 / 0.5**2, trend, 1 / 0.3**2)
 
 
-def learn_priors(dataset: Dataset, fixed: FixedPriors, workers: Workers) -> Priors:
+def learn_priors(
+    dataset: Dataset, fixed: FixedPriors, workers: Workers, form: Form = FULL
+) -> Priors:
+    priors, _ = most_likely_priors(dataset, fixed, workers, form)
+    if not form.allows_for_shared_noise:
+        return priors
+    priors = replace(priors, loadings=learn_loadings(dataset))
+    return priors.rescaled(WIDENING) if fixed.prior_scale is None else priors
+
+
+def most_likely_priors(
+    dataset: Dataset, fixed: FixedPriors, workers: Workers, form: Form = FULL
+) -> tuple[Priors, float]:
+    """With no allowance for shared noise. Also returns the log likelihood, up to a constant."""
     log_mean = dataset.log_mean
     low, high = np.quantile(log_mean, [0.002, 0.998])
     knots = np.linspace(low, max(high, low + 1), KNOTS)
@@ -61,28 +91,35 @@ def learn_priors(dataset: Dataset, fixed: FixedPriors, workers: Workers) -> Prio
         pull = precision @ (parameters - centre)
         return 0.5 * pull @ (parameters - centre) - value, pull - gradient
 
-    lowest, highest = _bounds(fixed)
+    lowest, highest = _bounds(fixed, form)
     start = centre.copy()
     start[_TREND] = _rough_trend(tables, basis, precision[_TREND, _TREND])
     # Searching in units of each parameter's rough standard error takes far fewer steps.
     per_knot, genes = basis.sum(axis=0), len(log_mean)
     information = np.r_[per_knot * 0.3, genes * 0.02, genes * 0.3, per_knot * 0.4, genes * 0.4]
-    unit = 1 / np.sqrt(information + np.diag(precision))
+    # Parameters that share a slot are searched as one.
+    slots = np.arange(len(centre))
+    if not form.scale_follows_expression:
+        slots[_SCALE] = 0
+    _, first, slots = np.unique(slots, return_index=True, return_inverse=True)
+    unit = 1 / np.sqrt(np.bincount(slots, information + np.diag(precision)))
 
     def scaled_loss(scaled: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(scaled * unit)
-        return value, gradient * unit
+        value, gradient = loss((scaled * unit)[slots])
+        return value, np.bincount(slots, gradient) * unit
 
     best = minimize(
         scaled_loss,
-        np.clip(start, lowest, highest) / unit,
+        np.clip(start, lowest, highest)[first] / unit,
         jac=True,
         method="L-BFGS-B",
-        bounds=list(zip(lowest / unit, highest / unit, strict=True)),
+        bounds=list(zip(lowest[first] / unit, highest[first] / unit, strict=True)),
         options={"gtol": 0.02, "ftol": 1e-12, "maxcor": 30},
     )
     # Rounding hides last-digit differences between linear algebra libraries and thread counts.
-    return _unpack(np.clip((best.x * unit).round(5), lowest, highest), knots)
+    found = np.clip((best.x * unit).round(5)[slots], lowest, highest)
+    penalty = 0.5 * (found - centre) @ precision @ (found - centre)
+    return _unpack(found, knots), float(penalty - best.fun)
 
 
 def _rough_trend(tables: list[Floats], basis: Floats, penalty: Floats) -> Floats:
@@ -93,10 +130,11 @@ def _rough_trend(tables: list[Floats], basis: Floats, penalty: Floats) -> Floats
     return np.linalg.solve(basis.T @ basis + penalty, basis.T @ estimates)
 
 
-def _bounds(fixed: FixedPriors) -> tuple[Floats, Floats]:
+def _bounds(fixed: FixedPriors, form: Form) -> tuple[Floats, Floats]:
     lowest, highest = _LOWEST.copy(), _HIGHEST.copy()
     if fixed.prior_scale is not None:
         lowest[_SCALE] = highest[_SCALE] = np.log(fixed.prior_scale)
+    if fixed.prior_scale is not None or not form.scale_follows_dispersion:
         highest[_COUPLING] = 0.0
     if fixed.prior_df is not None:
         lowest[_DF] = highest[_DF] = np.log(fixed.prior_df)

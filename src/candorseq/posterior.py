@@ -19,6 +19,7 @@ from candorseq.engine.samplers import fast_samplers
 from candorseq.parallel import Workers
 from candorseq.priors import Priors
 from candorseq.settings import CallRule, Sampling, Settings
+from candorseq.shared_noise import adjusted
 
 LN2 = math.log(2)
 _CHUNK_GENES = {"fast": 256, "stan": 16}
@@ -30,6 +31,7 @@ def draw_genes(
     dataset: Dataset, priors: Priors, sampling: Sampling, *, coefficients: bool = False
 ) -> Draws:
     """The very draws behind these genes' summaries. A gene's take 128 kB or more: ask for few."""
+    dataset = adjusted(dataset, priors.loadings)
     gene_priors = priors.for_genes(dataset.log_mean)
     if sampling.engine == "stan":
         from candorseq.stan.samplers import stan_samplers

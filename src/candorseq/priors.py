@@ -1,10 +1,13 @@
 """The priors that all genes share. Everything here is in natural-log units."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from candorseq.arrays import Floats
+
+WIDE_WEIGHT = 0.03
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,9 @@ class Priors:
     `log_scale_trend`, times (dispersion / expected dispersion) ** `effect_coupling`: genes that
     vary more between replicates also tend to respond more. The log dispersion is Normal about
     `log_dispersion_trend` with SD `dispersion_sd`.
+
+    With probability `wide_weight` the effect comes from a fixed wide Student-t instead.
+    `loadings` allow for noise that genes share; see `shared_noise`.
     """
 
     knots: tuple[float, ...]
@@ -23,6 +29,8 @@ class Priors:
     effect_coupling: float
     log_dispersion_trend: tuple[float, ...]
     dispersion_sd: float
+    wide_weight: float = WIDE_WEIGHT
+    loadings: Mapping[str, float] = field(default_factory=dict)
 
     def effect_scale(self, log_mean: Floats) -> Floats:
         """The scale of the effect's prior, for genes with the expected dispersion."""
@@ -36,7 +44,9 @@ class Priors:
         """One row per gene, with the fields of `engine.model.GenePrior`."""
         effect = self.effect_scale(log_mean), self.effect_df, self.effect_coupling
         dispersion = self.dispersion_mean(log_mean), self.dispersion_sd
-        return np.column_stack(np.broadcast_arrays(log_mean, *effect, *dispersion))
+        return np.column_stack(
+            np.broadcast_arrays(log_mean, *effect, *dispersion, self.wide_weight)
+        )
 
     def rescaled(self, factor: float) -> "Priors":
         """The effect's scale multiplied by `factor` for every gene."""

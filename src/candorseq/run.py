@@ -17,6 +17,7 @@ from candorseq.parallel import Workers
 from candorseq.posterior import LN2, cached_posterior, draw_genes
 from candorseq.priors import Priors
 from candorseq.settings import Settings
+from candorseq.shared_noise import adjusted
 from candorseq.summary import summarise
 from candorseq.transform import variance_stabilise
 
@@ -94,7 +95,7 @@ class Run:
         posterior = {
             "log2FoldChange": effect / LN2,
             "dispersion": np.exp(log_dispersion),
-            "mean_count": np.exp(log_means) * data.exposure[0],
+            "mean_count": np.exp(log_means) * adjusted(data, self.priors.loadings).exposure[0],
         }
         return arviz.from_dict(
             {"posterior": posterior, "observed_data": {"counts": data.counts[0]}},

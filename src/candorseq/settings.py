@@ -68,7 +68,7 @@ class FixedPriors:
 class CallRule:
     """When a gene is called. The threshold is in log2 units."""
 
-    svalue: float = 0.005
+    svalue: float = 0.002
     lfc_threshold: float = 0.0
 
     def __post_init__(self) -> None:

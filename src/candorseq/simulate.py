@@ -9,7 +9,7 @@ import pandas as pd
 from candorseq.arrays import Floats
 from candorseq.dataset import Dataset
 from candorseq.design import CONTRAST, build_design
-from candorseq.engine.model import WIDE_DF, WIDE_SCALE, WIDE_WEIGHT
+from candorseq.engine.model import WIDE_DF, WIDE_SCALE
 from candorseq.priors import Priors
 from candorseq.settings import Question
 
@@ -21,6 +21,7 @@ DEFAULT_PRIORS = Priors(
     effect_coupling=0.4,
     log_dispersion_trend=(-2.0, -3.3, -4.0),
     dispersion_sd=0.8,
+    wide_weight=0.01,
 )
 # The model's own Normal(0, 5) for donors is vague on purpose, and no experiment looks like it.
 NUISANCE_SD = 0.3
@@ -56,7 +57,7 @@ def draw_truth(priors: Priors, log_mean: Floats, rng: np.random.Generator) -> pd
     scale = priors.effect_scale(log_mean) * np.exp(priors.effect_coupling * surplus)
     learned = scale * rng.standard_t(priors.effect_df, genes)
     wide = WIDE_SCALE * rng.standard_t(WIDE_DF, genes)
-    effect = np.where(rng.random(genes) < WIDE_WEIGHT, wide, learned)
+    effect = np.where(rng.random(genes) < priors.wide_weight, wide, learned)
     return pd.DataFrame(
         {
             "log2FoldChange": effect.clip(-_LARGEST_EFFECT, _LARGEST_EFFECT) / math.log(2),

@@ -1,4 +1,4 @@
-"""A run's files, format version 1, and reading them back."""
+"""A run's files, format version 2, and reading them back."""
 
 import json
 import os
@@ -21,7 +21,7 @@ from candorseq.priors import Priors
 from candorseq.run import Run
 from candorseq.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULTS, RECORD, ARRAYS = "results.tsv", "run.json", "run_data.npz"
 NORMALISED, STABILISED, DESIGN = "normalised_counts.tsv", "vst_counts.tsv", "design_matrix.tsv"
 FILES = (RESULTS, RECORD, ARRAYS, NORMALISED, STABILISED, DESIGN)
@@ -29,6 +29,8 @@ FILES = (RESULTS, RECORD, ARRAYS, NORMALISED, STABILISED, DESIGN)
 _TEXT_COLUMNS = ["gene_id", "symbol", "status", "call", "note", "tier", "influential_block"]
 _FLAGS = ["prior_sensitive", "block_sensitive", "robust"]
 _COUNT_COLUMNS = ["divergences", "calls_changed"]
+# Format 1 did not record these, since they never varied.
+_FORMAT_1_PRIORS: dict[str, Any] = {"wide_weight": 0.01, "loadings": {}}
 
 
 def describe(settings: Settings, priors: Priors) -> dict[str, Any]:
@@ -147,7 +149,8 @@ def load_run(folder: Path, record: dict[str, Any], cache: Cache) -> Run:
             {name: table(f"fold {k}") for k, name in enumerate(text["folds_run"])},
         )
     experiment = Experiment(counts, sheet, symbols, *extras)
-    priors = Priors(**_with_tuples(record["priors"]))
+    earlier = _FORMAT_1_PRIORS if record["format_version"] == 1 else {}
+    priors = Priors(**earlier, **_with_tuples(record["priors"]))
     return Run(
         experiment, settings, dataset, priors, table("posterior"), audit, results, record, cache
     )

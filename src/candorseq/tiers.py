@@ -16,6 +16,9 @@ TIERS = (
     "none",
     "unconverged",
 )
+# These were chosen by how well the flags predict replication in held-out samples.
+# Under another prior, a call depends on the prior if its false sign rate rises above this.
+MOST_DOUBT = 0.02
 # Without a donor, a call depends on that donor if its direction or size falls below these.
 LEAST_DIRECTION_PROBABILITY = 0.95
 LEAST_RETAINED_EFFECT = 0.5
@@ -39,12 +42,11 @@ def tiers(ours: Ints, converged: Bools, deseq2: Ints, edger: Ints) -> np.ndarray
 def depends_on_prior(posterior: pd.DataFrame, refit: pd.DataFrame) -> Bools:
     """The calls that this other prior undoes, and the uncalled genes that it calls.
 
-    A call is undone when its 95% interval no longer clears zero (or the threshold). Just slipping
-    past the s-value cut doesn't count: that cut moves with every other gene, and the genes that it
-    flags replicate nearly as well as the rest.
+    A call is undone when its own false sign rate exceeds MOST_DOUBT. Just slipping past the s-value
+    cut doesn't count, since that cut moves with every other gene.
     """
     direction = posterior["direction"]
-    holds = (refit["lfsr"] <= 0.025) & (refit["log2FoldChange"] * direction > 0)
+    holds = (refit["lfsr"] <= MOST_DOUBT) & (refit["log2FoldChange"] * direction > 0)
     undone = ~(holds & refit["converged"])
     return np.where(direction != 0, undone, refit["direction"] != 0)
 

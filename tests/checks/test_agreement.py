@@ -28,7 +28,7 @@ def test_levels_cover_every_gene_in_order_despite_ties(means):
 
 
 def test_our_rule_on_normal_estimates():
-    # The tail areas are 0.0000, 0.0013 and 0.0228, whose running mean passes 0.005 at the third.
+    # The tail areas are 0.0000, 0.0013 and 0.0228, whose running mean passes the cut at the third.
     table = pd.DataFrame({"log2FoldChange": [5, -3, 2, np.nan], "lfcSE": [1, 1, 1, np.nan]})
     assert agreement.calls_from_normal(table, CallRule()).tolist() == [1, -1, 0, 0]
     assert agreement.calls_from_normal(table, CallRule(0.05)).tolist() == [1, -1, 1, 0]
@@ -39,7 +39,9 @@ def test_tiers_at_the_runs_thresholds_are_the_runs_tiers(small_audit):
     tiers = small_audit.retained["tier"].value_counts()
     same = agreement.tiers_at(small_audit, small_audit.settings.rule.svalue, 0.05)
     assert same[same > 0].to_dict() == tiers.to_dict()
-    assert agreement.tiers_at(small_audit, 0.005, 1e-6)["all_agree"] < tiers["all_agree"]
+    assert (
+        agreement.tiers_at(small_audit, CallRule().svalue, 1e-6)["all_agree"] < tiers["all_agree"]
+    )
     assert agreement.signatures(small_audit.retained)["genes"][tiers.index].tolist() == list(tiers)
 
 

@@ -14,7 +14,7 @@ def test_counts_simulated_from_an_airway_fit_are_recovered(small_audit):
     dataset = small_audit.dataset
     repeated = dataset.genes(np.arange(1500) % len(dataset.rows))
     many = replace(repeated, rows=np.arange(1500))
-    table = calibration_table(recover_truth(many, small_audit.priors, 1, Workers(1)))
+    table = calibration_table(recover_truth(many, many.rows, small_audit.priors, 1, Workers(1)))
     whole = table.loc["All"]
     assert 0.93 <= whole["coverage"] <= 0.97
     assert whole["calls"] > 200

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from candorseq.checks.prior_evidence import compare_forms, effect_by_dispersion, unpooled_estimates
+from candorseq.parallel import Workers
 from candorseq.simulate import DEFAULT_PRIORS, simulate_experiment
 
 
@@ -10,7 +11,7 @@ def evidence(coupling):
     priors = replace(DEFAULT_PRIORS, effect_coupling=coupling, effect_df=10.0).rescaled(2)
     dataset = simulate_experiment(2000, 5, priors=priors).dataset
     fifths = effect_by_dispersion(unpooled_estimates(dataset, priors))["effect"]
-    return compare_forms(dataset, priors), fifths.iloc[-1] / fifths.iloc[0]
+    return compare_forms(dataset, Workers(1)), fifths.iloc[-1] / fifths.iloc[0]
 
 
 def test_a_true_coupling_is_found():

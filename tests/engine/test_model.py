@@ -11,7 +11,7 @@ from candorseq.engine import model
 from candorseq.engine.problem import pose, to_coefficients
 
 SHEET = {"c": "ababab", "donor": "112233", "dose": [1, 4, 2, 2, 9, 3]}
-PRIOR = model.GenePrior(4.0, 0.2, 3.5, 0.4, -3.0, 0.9)
+PRIOR = model.GenePrior(4.0, 0.2, 3.5, 0.4, -3.0, 0.9, 0.04)
 
 
 @numba.njit
@@ -52,7 +52,7 @@ def test_density_is_the_model_of_record_up_to_a_constant(dataset_of, counts):
         + stats.norm.logpdf(intercept, PRIOR.level_mean, 5)
         + stats.norm.logpdf(nuisance, 0, 5).sum(axis=0)
         + stats.norm.logpdf(theta, PRIOR.dispersion_mean, PRIOR.dispersion_sd)
-        + np.log(0.99 * learned + 0.01 * wide)
+        + np.log(0.96 * learned + 0.04 * wide)
     )
     ours = density(dataset, theta, levels, slopes)
     assert ours - ours[0] == pytest.approx(expected - expected[0], abs=1e-4, rel=1e-8)

@@ -26,7 +26,7 @@ CASES = {
 
 def integrate(counts, prior):
     """Grids of the effect and the log dispersion, each with its marginal probabilities."""
-    centre, scale, df, coupling, dispersion_mean, dispersion_sd = prior
+    centre, scale, df, coupling, dispersion_mean, dispersion_sd, wide = prior
     u = np.linspace(-8.5, 8.5, 681)
     effect, theta = 0.02 * np.sinh(u), np.linspace(-9, 5, 57)
     # The treated group's level is well determined even where the intercept is not.
@@ -40,7 +40,7 @@ def integrate(counts, prior):
         )
     learned = stats.t.pdf(b, df, 0, scale * np.exp(coupling * (t - dispersion_mean)))
     log_density += np.log(
-        (0.99 * learned + 0.01 * stats.t.pdf(b, 3, 0, 2)) * np.cosh(u)[:, None, None]
+        ((1 - wide) * learned + wide * stats.t.pdf(b, 3, 0, 2)) * np.cosh(u)[:, None, None]
     )
     log_density += stats.norm.logpdf(level - b / 2, centre, 5)
     mass = softmax(log_density + stats.norm.logpdf(t, dispersion_mean, dispersion_sd))

@@ -1,19 +1,12 @@
-from dataclasses import replace
-
-import numpy as np
 import pandas as pd
 import pytest
 
 from candorseq.cache import Cache
-from candorseq.learning import learn_priors
 from candorseq.parallel import Workers
 from candorseq.plots import validation as plots
-from candorseq.settings import FixedPriors
-from candorseq.simulate import DEFAULT_PRIORS, simulate_experiment
 from candorseq.validation import scores, tables, targets, trials
 from candorseq.validation.harness import every_trial, run_flags, run_methods
 from candorseq.validation.methods import DESEQ2, METHODS, OURS, ROBUST, SHRUNKEN
-from candorseq.validation.one_scale import learn_one_scale
 
 PLAN = trials.Plan(sizes=(3,), held_out_splits=2, held_out_genes=150)
 ONE = Workers(1)
@@ -60,14 +53,6 @@ def test_the_robust_set_is_the_audits_and_a_part_of_our_calls(results, splits, c
 def test_a_second_run_computes_nothing(results, splits, cache, monkeypatch):
     monkeypatch.setattr(Cache, "keep", lambda *_: pytest.fail("computed again"))
     pd.testing.assert_frame_equal(run_methods(splits, list(METHODS), cache, ONE), results)
-
-
-def test_one_scale_recovers_a_constant_scale():
-    truth = replace(DEFAULT_PRIORS, effect_coupling=0.0)
-    dataset = simulate_experiment(2000, 4, paired=False, priors=truth).dataset
-    learned = learn_one_scale(dataset, learn_priors(dataset, FixedPriors(), ONE))
-    assert learned.effect_coupling == 0
-    np.testing.assert_allclose(np.exp(learned.log_scale_trend), 0.2, rtol=0.15)
 
 
 def test_tables_and_figures_show_every_method(results):

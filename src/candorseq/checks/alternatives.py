@@ -1,7 +1,8 @@
 """Refit with another normalisation or design, on as many genes as we can afford."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from candorseq.calls import with_calls
@@ -9,6 +10,7 @@ from candorseq.checks.stability import call_changes, spread_over_expression
 from candorseq.dataset import Dataset
 from candorseq.learning import learn_priors
 from candorseq.parallel import Workers
+from candorseq.priors import Priors
 from candorseq.run import Run
 
 # A refit gets this many counts, so its cost hardly grows with the number of samples.
@@ -20,6 +22,14 @@ def refit_genes(dataset: Dataset, times: int = 1) -> Dataset:
     """The genes for a refit, evenly spread over expression. `times` multiplies the allowance."""
     genes = max(FEWEST_GENES, round(COUNTS_PER_REFIT // len(dataset.size_factors), -2))
     return spread_over_expression(dataset, times * genes)
+
+
+def with_noisier_genes(priors: Priors, factor: float) -> Priors:
+    """The dispersion trend times `factor`, and the same prior for the effect at any dispersion."""
+    trend = np.add(priors.log_dispersion_trend, np.log(factor))
+    # The effect's scale is measured from the dispersion trend, so it must move with it to stay put.
+    same_effects = priors.rescaled(factor**priors.effect_coupling)
+    return replace(same_effects, log_dispersion_trend=tuple(trend.tolist()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from candorseq.arrays import Ints
 from candorseq.dataset import Dataset
 from candorseq.learning import learn_priors
 from candorseq.parallel import Workers
@@ -14,12 +15,20 @@ from candorseq.simulate import simulate_like
 THIRDS = ("Lowest third", "Middle third", "Highest third")
 
 
-def recover_truth(dataset: Dataset, priors: Priors, seed: int, workers: Workers) -> pd.DataFrame:
-    """Simulate, learn the priors afresh and sample. One row of `score` for each gene."""
+def recover_truth(
+    dataset: Dataset, sampled: Ints, priors: Priors, seed: int, workers: Workers
+) -> pd.DataFrame:
+    """Simulate, learn the priors afresh, and `score` the genes whose rows are `sampled`.
+
+    All genes inform the priors. Their error from a few would swamp that of the posteriors.
+    """
     simulated, truth = simulate_like(dataset, priors, seed=seed)
     learned = learn_priors(simulated, FixedPriors(), workers)
-    posterior = sample_posterior(simulated, learned, Sampling(seed=seed), CallRule(), workers)
-    return score(posterior, truth).assign(log_mean=dataset.log_mean)
+    kept = np.isin(dataset.rows, sampled)
+    posterior = sample_posterior(
+        simulated.genes(kept), learned, Sampling(seed=seed), CallRule(), workers
+    )
+    return score(posterior, truth[kept]).assign(log_mean=dataset.log_mean[kept])
 
 
 def score(posterior: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:

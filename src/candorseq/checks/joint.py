@@ -12,6 +12,7 @@ from candorseq.design import CONTRAST
 from candorseq.engine.diagnostics import diagnose
 from candorseq.posterior import LN2
 from candorseq.priors import Priors
+from candorseq.shared_noise import adjusted
 from candorseq.stan.toolchain import model
 
 CHAINS, WARMUP, DRAWS = 4, 150, 600
@@ -41,7 +42,7 @@ class JointFit:
 def fit_jointly(
     dataset: Dataset, priors: Priors, seed: int, draws: int = DRAWS, *, cores: int = 1
 ) -> JointFit:
-    """Run stan/hierarchical.stan. Of `priors`, it takes only the shapes of the two trends."""
+    """Run stan/hierarchical.stan. Of `priors`, it learns all that is in SHARED anew."""
     with tempfile.TemporaryDirectory() as folder:
         # The coordinates are close to standard Normal, so only the step size needs tuning.
         fit = model("hierarchical").sample(
@@ -76,6 +77,7 @@ def fit_jointly(
 
 def joint_data(dataset: Dataset, priors: Priors) -> dict[str, Any]:
     """The data block of stan/hierarchical.stan."""
+    dataset = adjusted(dataset, priors.loadings)
     matrix, log_mean, counts = dataset.design.matrix, dataset.log_mean, dataset.counts
     logs = np.log((counts + 0.5) / dataset.exposure)
     return {
@@ -88,6 +90,7 @@ def joint_data(dataset: Dataset, priors: Priors) -> dict[str, Any]:
         "level_mean": log_mean,
         "effect_scale": priors.effect_scale(log_mean),
         "dispersion_mean": priors.dispersion_mean(log_mean),
+        "wide_weight": priors.wide_weight,
         "estimate": logs @ np.linalg.pinv(matrix).T,
         "count_noise": (1 / (counts + 0.5)).mean(axis=1),
     }

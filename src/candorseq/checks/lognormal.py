@@ -15,11 +15,12 @@ from candorseq.arrays import Floats
 from candorseq.calls import with_calls
 from candorseq.dataset import Dataset
 from candorseq.design import CONTRAST
-from candorseq.engine.model import NUISANCE_SD, WIDE_DF, WIDE_SCALE, WIDE_WEIGHT
+from candorseq.engine.model import NUISANCE_SD, WIDE_DF, WIDE_SCALE
 from candorseq.parallel import Workers
 from candorseq.posterior import LN2, split
 from candorseq.priors import Priors
 from candorseq.settings import CallRule
+from candorseq.shared_noise import adjusted
 
 _DISPERSIONS, _VARIANCES = 24, 20
 _NEGLIGIBLE = 1e-6
@@ -49,7 +50,7 @@ def lognormal_posterior(
     directions, lengths, _ = np.linalg.svd(nuisance, full_matrices=False)
     rotation = _Rotation(directions, (NUISANCE_SD * lengths) ** 2)
     task = partial(_fit_chunk, rotation, priors, rule.lfc_threshold * LN2)
-    tables = workers.map(task, list(split(dataset, _CHUNK)))
+    tables = workers.map(task, list(split(adjusted(dataset, priors.loadings), _CHUNK)))
     return with_calls(pd.concat(tables).assign(converged=True), rule)
 
 
@@ -94,7 +95,7 @@ def _mixture(rotation: _Rotation, priors: Priors, chunk: Dataset, grid: Floats) 
     (learned, learned_weight), (wide, wide_weight) = _mixing(priors.effect_df), _mixing(WIDE_DF)
     fixed = np.broadcast_to(WIDE_SCALE**2 * wide, (*grid.shape, _VARIANCES))
     prior = np.concatenate([scale[:, :, None] ** 2 * learned, fixed], axis=2)
-    share = np.r_[(1 - WIDE_WEIGHT) * learned_weight, WIDE_WEIGHT * wide_weight]
+    share = np.r_[(1 - priors.wide_weight) * learned_weight, priors.wide_weight * wide_weight]
 
     estimate, error = estimate[:, :, None], error[:, :, None]
     total = prior + error

@@ -11,6 +11,7 @@ from candorseq.parallel import Workers
 from candorseq.posterior import draw_genes, split
 from candorseq.priors import Priors
 from candorseq.settings import Sampling
+from candorseq.shared_noise import adjusted
 
 REPLICATES = 200
 STATISTICS = ("zeros", "spread", "maximum")
@@ -60,7 +61,8 @@ def posterior_predictive(
     def check(chunk: Dataset) -> tuple[Floats, Floats]:
         drawn = draw_genes(chunk, priors, sampling, coefficients=True).values
         drawn = drawn.reshape(len(drawn), -1, REPLICATES).transpose(0, 2, 1)
-        exposure, size = chunk.exposure[:, None], np.exp(-drawn[..., 1:2])
+        exposure = adjusted(chunk, priors.loadings).exposure[:, None]
+        size = np.exp(-drawn[..., 1:2])
         mean = np.exp(drawn[..., 2:] @ chunk.design.matrix.T) * exposure
         rng = np.random.default_rng([seed, chunk.rows[0]])
         counts = rng.poisson(np.minimum(rng.gamma(size, mean / size), 1e15))

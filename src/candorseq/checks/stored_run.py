@@ -17,7 +17,7 @@ from candorseq.run import Run
 SUMMARY = airway.FOLDER / "stan_all_genes.json"
 STAN_FILES = ("negative_binomial.stan", "effect_prior.stanfunctions")
 # Priors that are learned again on another processor differ in their last digits.
-_PRIOR_TOLERANCE = 0.01
+_PRIOR_TOLERANCE, _LOADING_TOLERANCE = 0.01, 1e-4
 
 
 def condense(stan: Run, fast: Run, command: str, cpu_seconds: float | None) -> dict[str, Any]:
@@ -66,4 +66,8 @@ def stan_checksum() -> str:
 
 def _alike(one: Priors, other: Priors) -> bool:
     knots = np.r_[one.knots, other.knots]
-    return np.allclose(one.for_genes(knots), other.for_genes(knots), rtol=_PRIOR_TOLERANCE)
+    same_rows = np.allclose(one.for_genes(knots), other.for_genes(knots), rtol=_PRIOR_TOLERANCE)
+    return same_rows and all(
+        abs(one.loadings.get(sample, 0) - other.loadings.get(sample, 0)) < _LOADING_TOLERANCE
+        for sample in {*one.loadings, *other.loadings}
+    )

@@ -14,7 +14,6 @@ from candorseq.engine.laplace import ROUGH, free_modes
 from candorseq.engine.model import (
     WIDE_DF,
     WIDE_SCALE,
-    WIDE_WEIGHT,
     Gene,
     Layout,
     dispersion_log_prior,
@@ -85,12 +84,12 @@ def convolve(
 
 
 @inner
-def wide_density(effect: Floats, variance: Floats) -> Floats:
+def wide_density(effect: Floats, variance: Floats, weight: float) -> Floats:
     """The wide component's share of the density of an estimated effect."""
     out = np.empty((3, len(effect)))
     convolve(effect, variance, np.full(len(effect), WIDE_SCALE**2), mixing_weights(WIDE_DF), out)
     for lane in range(len(effect)):
-        out[0, lane] *= WIDE_WEIGHT
+        out[0, lane] *= weight
     return out[0]
 
 
@@ -102,9 +101,10 @@ def dispersion_scores(gene: Gene, fitted: Profile, log_dispersion: Floats) -> Fl
     for lane in range(len(effect)):
         scale2[lane] = 1 / effect_precision_root(gene.prior, log_dispersion[lane]) ** 2
     convolve(effect, variance, scale2, mixing_weights(gene.prior.effect_df), learned)
-    wide = wide_density(effect, variance)
+    wide_weight = gene.prior.wide_weight
+    wide = wide_density(effect, variance, wide_weight)
     for lane in range(len(effect)):
-        scores[lane] += math.log((1 - WIDE_WEIGHT) * learned[0, lane] + wide[lane])
+        scores[lane] += math.log((1 - wide_weight) * learned[0, lane] + wide[lane])
         scores[lane] += dispersion_log_prior(gene.prior, log_dispersion[lane])
     return scores
 
@@ -128,13 +128,13 @@ def deviance_profiles(
 
 @compiled
 def tabulate(layout: Layout, counts: Floats, offsets: Floats, priors: Floats) -> Floats:
-    """All that learning needs of each gene, at LOG_DISPERSIONS. Only `level_mean` is used."""
+    """All that learning needs of each gene, at LOG_DISPERSIONS. No learned prior enters it."""
     table = np.empty((len(counts), 4, len(LOG_DISPERSIONS)))
     log_dispersion = LOG_DISPERSIONS.copy()
     for g in range(len(counts)):
         gene = make_gene(counts[g], offsets[g], priors[g])
         effect, variance, log_area, _ = profile(layout, gene, log_dispersion)
-        wide, highest = wide_density(effect, variance), log_area.max()
+        wide, highest = wide_density(effect, variance, gene.prior.wide_weight), log_area.max()
         for lane in range(len(effect)):
             table[g, 0, lane], table[g, 1, lane] = effect[lane], variance[lane]
             table[g, 2, lane], table[g, 3, lane] = exp(log_area[lane] - highest), wide[lane]
@@ -145,7 +145,7 @@ def tabulate(layout: Layout, counts: Floats, offsets: Floats, priors: Floats) ->
 def marginal_likelihood(table: Floats, priors: Floats) -> Floats:
     """Per gene: the log marginal likelihood, then its derivatives.
 
-    They are in the order of GenePrior after `level_mean`, and in logs for scales and df.
+    They are in the order of GenePrior's learned fields, and in logs for scales and df.
     """
     lanes = len(LOG_DISPERSIONS)
     out = np.zeros((len(table), 6))
@@ -165,7 +165,7 @@ def marginal_likelihood(table: Floats, priors: Floats) -> Floats:
             density = exp(dispersion_log_prior(prior, LOG_DISPERSIONS[lane]))
             pull = surplus * (1 / prior.dispersion_sd**2)
             weight = density * table[g, 2, lane]
-            narrow = weight * (1 - WIDE_WEIGHT)
+            narrow = weight * (1 - prior.wide_weight)
             joint = narrow * learned[0, lane] + weight * table[g, 3, lane]
             total += joint
             by_scale += narrow * learned[1, lane]

@@ -16,7 +16,6 @@ from candorseq.engine.compiled import in_place, inlined, inner
 from candorseq.engine.vecmath import EXP_LIMIT, exp, log, log1p, log_ratio
 
 NUISANCE_SD = 5.0
-WIDE_WEIGHT = 0.01
 WIDE_DF = 3.0
 WIDE_SCALE = 2.0
 # Proposals beyond these would overflow, and are rejected; the prior has no mass to speak of there.
@@ -44,6 +43,7 @@ class GenePrior(NamedTuple):
     effect_coupling: float
     dispersion_mean: float
     dispersion_sd: float
+    wide_weight: float
 
 
 class Gene(NamedTuple):
@@ -56,7 +56,7 @@ class Gene(NamedTuple):
 
 @inlined
 def gene_prior(row: Floats) -> GenePrior:
-    return GenePrior(row[0], row[1], row[2], row[3], row[4], row[5])
+    return GenePrior(row[0], row[1], row[2], row[3], row[4], row[5], row[6])
 
 
 @inner
@@ -204,7 +204,7 @@ def add_learned_priors(
 ) -> None:
     """Add the log priors of the effect and the log dispersion."""
     df = prior.effect_df
-    peak = (1 - WIDE_WEIGHT) * student_t_peak(df) / prior.effect_scale
+    peak = (1 - prior.wide_weight) * student_t_peak(df) / prior.effect_scale
     for lane in range(len(out)):
         scratch[lane] = effect[lane] * effect_precision_root(prior, log_dispersion[lane])
     for lane in range(len(out)):
@@ -212,6 +212,6 @@ def add_learned_priors(
     for lane in range(len(out)):
         spread = 1 + effect[lane] ** 2 * (1 / (WIDE_DF * WIDE_SCALE**2))
         learned = peak * exp(scratch[lane] - _log_widening(prior, log_dispersion[lane]))
-        scratch[lane] = learned + WIDE_WEIGHT * _WIDE_PEAK / spread**2
+        scratch[lane] = learned + prior.wide_weight * _WIDE_PEAK / spread**2
     for lane in range(len(out)):
         out[lane] += log(scratch[lane]) + dispersion_log_prior(prior, log_dispersion[lane])

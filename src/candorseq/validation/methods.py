@@ -6,7 +6,7 @@ and `doubt` ranks the genes: a p-value or, where the method has one, the local f
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from candorseq.auditing import run_audit
 from candorseq.cache import Cache
 from candorseq.companions.shrinkage import shrink_deseq2
 from candorseq.dataset import Dataset
-from candorseq.learning import learn_priors
+from candorseq.learning import Form, learn_priors
 from candorseq.parallel import Workers
 from candorseq.peers import peer_calls
 from candorseq.peers.cached import run_peers
@@ -25,9 +25,8 @@ from candorseq.posterior import cached_posterior
 from candorseq.priors import Priors
 from candorseq.settings import Sampling, Settings
 from candorseq.tiers import audit_columns
-from candorseq.validation.one_scale import learn_one_scale
 
-OURS, ROBUST, ONE_SCALE = "candorseq", "Robust set", "One scale"
+OURS, ROBUST, ONE_SCALE, UNADJUSTED = "candorseq", "Robust set", "One scale", "Unadjusted"
 DESEQ2, SHRUNKEN, EDGER, VOOM = "DESeq2", "DESeq2 shrunken", "edgeR", "limma-voom"
 PEERS = DESEQ2, SHRUNKEN, EDGER, VOOM
 REFIT_DRAWS = 500
@@ -96,8 +95,9 @@ def _robust(analysis: Analysis) -> pd.DataFrame:
     return ours.assign(call=ours["call"] * (analysis.flags["robust"] == "true"))
 
 
-def _one_scale(analysis: Analysis) -> pd.DataFrame:
-    priors = analysis.cache.call(learn_one_scale, analysis.dataset, analysis.priors)
+def _simpler(form: Form, analysis: Analysis) -> pd.DataFrame:
+    inputs = analysis.dataset, analysis.settings.priors, analysis.workers, form
+    priors = analysis.cache.call(learn_priors, *inputs)
     return _bayesian(analysis.posterior_under(priors))
 
 
@@ -111,7 +111,10 @@ def _shrunken(analysis: Analysis) -> pd.DataFrame:
 METHODS: dict[str, Callable[[Analysis], pd.DataFrame]] = {
     OURS: lambda analysis: _bayesian(analysis.posterior),
     ROBUST: _robust,
-    ONE_SCALE: _one_scale,
+    ONE_SCALE: partial(
+        _simpler, Form(scale_follows_expression=False, scale_follows_dispersion=False)
+    ),
+    UNADJUSTED: partial(_simpler, Form(allows_for_shared_noise=False)),
     DESEQ2: lambda analysis: _tested(analysis.peers[0]),
     SHRUNKEN: _shrunken,
     EDGER: lambda analysis: _tested(analysis.peers[1]),

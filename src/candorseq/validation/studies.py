@@ -21,6 +21,7 @@ from candorseq.validation.methods import (
     VOOM,
     Analysis,
 )
+from candorseq.validation.oracle import oracle_calls
 from candorseq.validation.replicates import Replicates
 from candorseq.validation.trials import Plan, Trial
 
@@ -58,6 +59,15 @@ class Studies:
     def few_changed(self) -> pd.DataFrame:
         chosen = every_trial(trials.few_changed, self.sources, self.plan)
         return run_methods(chosen, [OURS, DESEQ2, EDGER, VOOM], self.cache, self.workers)
+
+    def few_changed_ceiling(self) -> pd.Series:
+        """By data set, how many of the changed genes `oracle_calls` finds."""
+        found = dict.fromkeys((source.name for source in self.sources), 0)
+        for trial in every_trial(trials.few_changed, self.sources, self.plan):
+            priors = Analysis(trial.dataset, self.cache, self.workers).priors
+            calls = self.cache.call(oracle_calls, trial.dataset, priors, trial.setting)
+            found[trial.data] += int((calls * trial.truth["truth"] > 0).sum())
+        return pd.Series(found)
 
     def knocked_down(self) -> pd.DataFrame:
         """Yeast only, and ours only: the question is whether our prior explains the gene away."""

@@ -9,6 +9,7 @@ from candorseq.arrays import Bools, Floats
 from candorseq.dataset import Dataset
 from candorseq.preprocess import median_of_ratios
 
+LARGE_EFFECTS = (2.0, 3.0)
 KNOCK_DOWN = -3.0
 WELL_EXPRESSED = 200
 
@@ -55,7 +56,7 @@ def few_large(eligible: Bools, changed: int, rng: np.random.Generator) -> Floats
     """`changed` of the eligible genes go up or down, four- to eight-fold."""
     effects = np.zeros(len(eligible))
     chosen = rng.choice(np.flatnonzero(eligible), changed, replace=False)
-    effects[chosen] = rng.uniform(2, 3, changed) * rng.choice([1, -1], changed)
+    effects[chosen] = rng.uniform(*LARGE_EFFECTS, changed) * rng.choice([1, -1], changed)
     return effects
 
 

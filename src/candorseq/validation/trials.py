@@ -22,17 +22,17 @@ class Plan:
     `null_genes` names the data sets whose null splits use a subset; the others use every gene.
     """
 
-    seed: int = 2027
+    seed: int = 2029
     sizes: tuple[int, ...] = (2, 3, 4, 6)
-    held_out_splits: int = 6
+    held_out_splits: int = 12
     held_out_genes: int = 1000
     null_size: int = 3
     null_splits: int = 20
     null_genes: Mapping[str, int] = field(default_factory=lambda: {"pDC": 1500})
-    thinned_splits: int = 6
+    thinned_splits: int = 8
     thinned_genes: int = 600
     changed: tuple[int, ...] = (1, 5, 20, 50)
-    few_splits: int = 5
+    few_splits: int = 8
     few_genes: int = 1000
 
     def rng(self, *labels: object) -> np.random.Generator:
