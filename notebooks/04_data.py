@@ -298,7 +298,7 @@ A model can allow for a flaw, but it cannot supply information that the experime
 | Differences between donors | Larger than the contrast in {{ block_outweighs_share|percent }} of genes | They hide real effects | Fits an effect of each donor on each gene | Donors that respond differently count as noise |
 {% endif -%}
 | Outlying {{ "donors" if block else "samples" }} | {{ "One stands out in " ~ influential|count("gene") if influence_tested else "Not run: too few replicates" }} | One library can make or break a call | Widens the interval; the audit refits without each {{ "donor" if block else "sample" }} | An artefact and a real exception look alike |
-| Unrecorded batches | Unknown | One that lines up with the groups gives false calls in every method | Nothing; {numref}`sec-artefacts` looks for one in the residuals | One that matches the groups exactly leaves no trace |
+| Unrecorded batches | Unknown | One that lines up with the groups gives false calls in every method | Takes out part of what shows in the residuals; {numref}`sec-artefacts` looks for one there | One that matches the groups exactly leaves no trace |
 :::
 
 {numref}`tab-questions` checks the analysis against four common errors in handling counts{% if airway %}, which {numref}`sec-common_errors` explains{% endif %}.

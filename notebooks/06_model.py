@@ -111,7 +111,7 @@ d_g = \kappa \sum_i \gamma_i \, r_{gi} .
 $$ (eq-model-shift)
 
 The share $\kappa$ is {{ share_removed|fixed(2) }}, or less if that is needed to keep every $d_g$ within the gene's least-squares standard error.
-So the adjustment cannot make or reverse a clear effect, and it fades as replicates are added.
+So the shift cannot make or reverse a clear effect, and it fades as replicates are added.
 The shift is estimated once, and the intervals ignore its uncertainty; the dispersion still counts the shared noise in full.
 {% if shift %}
 Here the median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
@@ -122,7 +122,7 @@ Here there are too few genes to estimate it (it takes {{ genes_per_degree }} for
 Shared noise also misleads the learning of $\tau_g$.
 The marginal likelihood subtracts the average noise from the spread of the estimates.
 But along one contrast a shared factor is a single draw, which is more often below its average than above it.
-Effects are then shrunk too hard, which the widening of the scale corrects.
+That is the likely reason why, on real replicates, the most likely scale shrinks effects a little too hard, and so we widen it.
 Both the share and the widening were chosen by their errors on held-out replicates of two other experiments, and not derived.
 They have a cost where genes really are independent: the wider prior makes false sign rates a little too hopeful and, through the coupling, dispersions a little too small ({numref}`sec-convergence`).
 {% if airway %}
@@ -312,7 +312,8 @@ $$
 $$ (eq-model-svalue)
 
 We *call* a gene when it has converged, its central 95% interval {% if rule.lfc_threshold %}lies beyond $\pm\delta${% else %}excludes zero{% endif %}, and its s-value is at most {{ threshold }}.
-The default threshold is strict because real replicates give several times as many wrong signs as any such model expects; it was chosen so that they give no more than DESeq2's calls do.
+The default threshold is strict because real replicates give several times as many wrong signs as the model expects.
+It was chosen so that, on those replicates, our calls have no more wrong signs than DESeq2's.
 {% if calls %}
 This gives {{ calls|count("call") }}.
 If the model is right, the expected number {% if rule.lfc_threshold %}that are wrong in sign or fall short of the threshold{% else %}with the wrong sign{% endif %} is {{ expected_wrong|fixed(0) if expected_wrong >= 1 else "less than one" }}.
@@ -322,7 +323,7 @@ No gene meets this rule here.
 
 An s-value is not a false discovery rate.
 The prior gives no gene an effect of exactly zero, so it asks whether the direction is right, where DESeq2 and edgeR ask whether there is any effect.
-The rule's guard against testing many genes at once is the learned prior, which narrows when few genes change; when many do, the rule is lenient.
+The rule's guard against testing many genes at once is the learned prior, which narrows when few genes change; when many do, the rule is more lenient.
 {% if airway %}
 Here the interval alone would select {{ clear }} genes, so the s-value is the stricter condition.
 {% endif %}

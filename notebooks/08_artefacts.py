@@ -7,7 +7,7 @@ This section looks for four ways in which it might not: structure that the desig
 {% if structure is none %}
 With one residual degree of freedom, the search for omitted structure was not run.
 {% elif structure.first > 1.1 * chance.first %}
-The residuals share a pattern across genes, which the model treats as independent noise.
+The residuals share a pattern across genes, which the model allows for only in part.
 {% else %}
 The residuals share little more across genes than chance would give.
 {% endif %}

@@ -3,8 +3,8 @@
 # Limitations
 
 **Shared variation that lines up with the groups defeats every method.**
-All three methods take the noise in different genes to be independent.
-It is not: growth, handling and library preparation move many genes together.
+Growth, handling and library preparation move many genes together.
+The peers take no account of that, and we remove only a part of what shows in the residuals ({numref}`sec-model-shared`).
 If such a factor happens to follow the groups, its genes can be called by all three methods, and survive every refit.
 Our model has a further weakness here.
 It learns the size of typical effects from all genes, so it reads the shared variation as signal, widens its prior and calls more.
@@ -40,7 +40,7 @@ With only {{ genes }} genes, the priors also stay close to their starting values
 **Error rates hold under the model, and on average.**
 An s-value is the expected share of wrong signs if the likelihood and the priors are right.
 Real data depart from both, so expect more wrong signs than it promises.
-Our rule is not in general safer than DESeq2's: on real yeast replicates, in the supplement, a larger share of our calls than of DESeq2's have the wrong sign.
+The default threshold allows for that, at a price: in the supplement's experiments we make fewer calls than DESeq2.
 An s-value also does not carry over to a subset of the calls, such as one pathway.
 Nor are the robust genes known to be safer than an equally short list of DESeq2's most significant ones: what the audit adds is the reason why a call is fragile.
 
@@ -77,7 +77,7 @@ The supplement does this on real replicates.
 {% else %}
 The supplement to the {% if not airway %}candorseq {% endif %}paper does this on real replicates; it needs downloaded data, and `make supplement` builds it from the source.
 {% endif %}
-The form of the prior and the flags' cut-offs were chosen on other splits of those same data, so that test may flatter them.
+The form of the prior, the allowance for shared noise and all cut-offs were chosen on other splits of those same data, so that test may flatter them.
 """
 
 # %%

@@ -22,7 +22,7 @@ r"""
 
 **False discovery rate (FDR).** The expected share of true null hypotheses among the calls. The peers' adjusted p-values aim to control it.
 
-**Flag.** A result of the audit for one gene. It is `prior_sensitive` if under another prior a call's 95% interval fails or an uncalled gene is called, and `block_sensitive` if its direction or size leans on one {{ unit }}; `influential_block` names a {{ unit }} that is out of line. A flag that reads `not_run` was not checked.
+**Flag.** A result of the audit for one gene. It is `prior_sensitive` if under another prior a call's direction comes into doubt or an uncalled gene is called, and `block_sensitive` if its direction or size leans on one {{ unit }}; `influential_block` names a {{ unit }} that is out of line. A flag that reads `not_run` was not checked.
 
 **Local false sign rate (lfsr).** The posterior probability that a gene's effect {{ "does not exceed the threshold in" if threshold else "does not have" }} its more probable direction.
 

@@ -6,9 +6,8 @@ r"""
 Airway has no known truth, so agreement with DESeq2 there proves little.
 Experiments with many replicates can do better: analyse a few samples, and judge the result by the rest.
 We set targets for such a test before building the method, and it meets {{ targets|selectattr("met")|list|length|words }} of the {{ targets|length|words }} ({numref}`tab-validation-targets`).
-It is not uniformly better than DESeq2.
-Its estimates are about as accurate as the best peer's or a little more so, and its intervals hold their level.
-But on yeast more of its calls have the wrong sign, and among unpaired human samples it finds fewer of a handful of large effects.
+Its estimates are a little more accurate than the best peer's, its calls have fewer wrong signs than DESeq2's, and its intervals hold their level.
+But it is not uniformly better: it makes fewer calls, and among unpaired human samples it finds far fewer of a handful of large effects.
 
 :::{table} validation-targets
 **Every target, as measured with the default settings.**
@@ -49,8 +48,9 @@ Each method runs once per split, and all questions are answered from those resul
 
 Genes of one split share its samples, so our intervals come from the variation between splits: they are $t$ intervals from a jackknife that leaves out one split of each setting at a time.
 They describe these two experiments, whose samples recur from split to split, and not experiments in general.
-The form of the prior and the rules of the flags were chosen on other splits, with other seeds, and nothing was changed after the splits reported here were seen.
-Those were splits of the same two experiments, however, so a third would be a sterner test.
+The form of the prior, the allowance for shared noise, the call threshold and the rules of the flags were chosen on other splits, with other seeds, and nothing was changed after the splits reported here were seen.
+The margins on yeast are as small as the differences between one set of splits and the next, so another seed can change a verdict.
+All the splits come from the same two experiments, so a third would be a sterner test.
 """
 
 # %%

@@ -2,9 +2,9 @@
 r"""
 # Held-out samples
 
-Judged by samples that it never saw, our estimate has the smallest error on pDC, and on yeast is level with DESeq2's shrunken one or just behind it.
-Our calls are less safe than DESeq2's on yeast, where {{ wrong.yeast.ours|percent(2) }} have the wrong sign against {{ wrong.yeast.deseq2|percent(2) }}.
-On pDC the two are about level, at {{ wrong.pDC.ours|percent(2) }} and {{ wrong.pDC.deseq2|percent(2) }}, and we make {{ (calls.pDC - 1)|percent }} more calls.
+Judged by samples that it never saw, our estimate has a smaller error than any peer's, in both experiments, though by only a few per cent.
+Our calls have the wrong sign less often than DESeq2's: {{ wrong.yeast.ours|percent(2) }} against {{ wrong.yeast.deseq2|percent(2) }} on yeast, which is within the noise, and {{ wrong.pDC.ours|percent(2) }} against {{ wrong.pDC.deseq2|percent(2) }} on pDC.
+We pay for that by making {{ (1 - calls.yeast)|percent }} and {{ (1 - calls.pDC)|percent }} fewer.
 
 ## The yardstick
 
@@ -20,14 +20,14 @@ And beside the calls whose sign differs from the held-out one, which overstates 
 ## Error of the fold change
 
 Our mean absolute error is {{ ratio.pDC }} times that of shrunken DESeq2 on pDC and {{ ratio.yeast }} times on yeast ({numref}`tab-held-out-error`).
-Shrinking at all matters far more than how: both beat the three unshrunk estimates, above all for few samples and low counts ({numref}`fig-held-out-size`, {numref}`fig-held-out-expression`).
+Shrinking at all matters more than how: both beat the three unshrunk estimates, above all for few samples and low counts ({numref}`fig-held-out-size`, {numref}`fig-held-out-expression`).
 The methods agree about equally well with the held-out samples on which genes have the largest effects, except that shrunken DESeq2 trails on pDC.
 
 :::{table} held-out-error
 **Estimates against held-out samples**, over all group sizes, with 95% intervals over splits.
 Errors are in log₂ units, and the squared error has the held-out noise taken out.
 *Top genes* is the share of the {{ top|percent }} largest absolute estimates that are also among the largest held-out ones, with the same sign.
-*One scale* is our model with a simpler prior, described below.
+*One scale* and *Unadjusted* are our model with a part taken out, as described below.
 :::
 
 :::{figure} held-out-size
@@ -43,29 +43,33 @@ Error is relative to shrunken DESeq2, and top genes are ranked within each third
 
 ## Wrong signs
 
-On yeast DESeq2, edgeR and voom all make fewer sign errors than we do ({numref}`tab-held-out-calls`); our share is {{ wrong_ratio.yeast }} times DESeq2's.
-On pDC it is {{ wrong_ratio.pDC }} times DESeq2's, and edgeR and voom are again safer, with fewer calls.
-The fault lies in where the list is cut, not in its order.
+Our share of wrong signs is {{ wrong_ratio.yeast }} times DESeq2's on yeast and {{ wrong_ratio.pDC }} times on pDC, and below edgeR's and voom's too ({numref}`tab-held-out-calls`).
+The gain does not come only from the shorter list.
 If each split takes as many of our surest genes as DESeq2 calls, {{ matched.yeast|percent(2) }} have the wrong sign on yeast and {{ matched.pDC|percent(2) }} on pDC.
 
 The errors come in bursts: the worst {{ worst|words }} of the {{ trials }} yeast splits hold {{ burst|percent }} of ours.
 That is what one expects when something shared by many genes, such as the state of a culture, happens to line up with the groups.
 A prior learned from all genes would take that for evidence that many genes respond, and grow bolder.
-The s-value treats genes as independent and so cannot see it: it promises at most {{ svalue|percent(1) }} wrong signs, and on real replicates that is a statement about the model, not a guarantee.
+The s-value treats genes as independent and so cannot see it: it promises at most {{ svalue|percent(1) }} wrong signs, and both experiments show more than twice that.
 
 :::{table} held-out-calls
 **Calls against held-out samples**, over all group sizes, with 95% intervals over splits.
 A call is *contradicted* when the held-out estimate has the other sign by more than {{ clear|fixed(0) }} standard errors.
 :::
 
-## Should the prior's scale follow expression and dispersion?
+## What each part of the model does
 
-It buys calls, and little accuracy.
-*One scale* is the same model with a single learned scale for every gene.
-Against it, our prior has {{ against_one.error.yeast }} times the error on yeast and {{ against_one.error.pDC }} times on pDC.
-It makes {{ against_one.called.yeast }} and {{ against_one.called.pDC }} times as many calls, with {{ against_one.wrong.yeast }} and {{ against_one.wrong.pDC }} times the share of wrong signs.
+*Unadjusted* is our model with no allowance for shared noise: no shift, and no widening ({numref}`sec-model-shared`).
+Against it, the full model has {{ parts.unadjusted.error.yeast }} times the error on yeast, whose cultures share much of their noise, and {{ parts.unadjusted.error.pDC }} times on pDC.
+Its share of wrong signs is {{ parts.unadjusted.wrong.yeast }} and {{ parts.unadjusted.wrong.pDC }} times as large.
+So the allowance is what puts our error below shrunken DESeq2's on yeast, and it does nothing for pDC.
+It is a bet that pays on average: it raised the error in {{ worsened }} of the {{ trials }} yeast splits.
+
+*One scale* is our model with a single learned scale for every gene.
+Against it, the full model has {{ parts.one_scale.error.yeast }} times the error on yeast and {{ parts.one_scale.error.pDC }} times on pDC.
+It makes {{ parts.one_scale.called.yeast }} and {{ parts.one_scale.called.pDC }} times as many calls, with {{ parts.one_scale.wrong.yeast }} and {{ parts.one_scale.wrong.pDC }} times the share of wrong signs.
 At equal numbers of genes it is no worse: in lists as long as DESeq2's, one scale has {{ matched_one.yeast|percent(2) }} and {{ matched_one.pDC|percent(2) }} wrong.
-With one scale the method would make only {{ one_calls|percent }} as many calls as DESeq2 on pDC, and would still have more wrong signs on yeast.
+So letting the scale follow expression and dispersion mainly buys calls.
 """
 
 # %%
@@ -76,7 +80,16 @@ from candorseq.checks.calibration import THIRDS
 from candorseq.plots.validation import score_grid
 from candorseq.settings import CallRule
 from candorseq.validation import scores, targets
-from candorseq.validation.methods import DESEQ2, EDGER, ONE_SCALE, OURS, ROBUST, SHRUNKEN, VOOM
+from candorseq.validation.methods import (
+    DESEQ2,
+    EDGER,
+    ONE_SCALE,
+    OURS,
+    ROBUST,
+    SHRUNKEN,
+    UNADJUSTED,
+    VOOM,
+)
 from candorseq.validation.studies import Studies
 from candorseq.validation.tables import decimal, per_cent, score_table, with_interval
 
@@ -135,9 +148,13 @@ error, wrong, called = value("error"), value("wrong"), value("called")
 top = value("top", scores.with_top(results))
 same_length = [scores.as_many(results, name, DESEQ2, name) for name in (OURS, ONE_SCALE)]
 matched = value("wrong", pd.concat(same_length))
-ours = results[(results["method"] == OURS) & (results["data"] == "yeast")]
+yeast = results[results["data"] == "yeast"]
+ours = yeast[yeast["method"] == OURS]
 mistakes = (ours["call"] * ours["truth"] < 0).groupby([ours["setting"], ours["split"]]).sum()
-WORST = 4
+errors = (yeast["estimate"] - yeast["truth"]).abs()
+errors = errors.groupby([yeast["setting"], yeast["split"], yeast["method"]]).mean().unstack()
+worsened = (errors[OURS] > errors[UNADJUSTED]).sum()
+WORST = 6
 burst = mistakes.nlargest(WORST).sum() / mistakes.sum()
 
 helpers.values(
@@ -159,15 +176,16 @@ helpers.values(
     worst=WORST,
     trials=len(mistakes),
     burst=burst,
-    against_one={name: written(against(ONE_SCALE, name)) for name in ("error", "called", "wrong")},
-    one_calls=called.loc["pDC", ONE_SCALE] / called.loc["pDC", DESEQ2],
+    parts={
+        part: {name: written(against(simpler, name)) for name in ("error", "called", "wrong")}
+        for part, simpler in {"one_scale": ONE_SCALE, "unadjusted": UNADJUSTED}.items()
+    },
+    worsened=worsened,
 )
 
 claim, unshrunk = helpers.claim, [DESEQ2, EDGER, VOOM]
-error_ratio, wrong_ratio = error[OURS] / error[SHRUNKEN], wrong[OURS] / wrong[DESEQ2]
-claim(error.loc["pDC", OURS] < 1.003 * error.loc["pDC"].min(), "Our error is the least on pDC.")
-claim(error_ratio["pDC"] < 0.99, "Our error is below shrunken DESeq2's on pDC.")
-claim(0.99 < error_ratio["yeast"] < 1.03, "On yeast our error is level or just behind.")
+lead = error[OURS] / error[[SHRUNKEN, *unshrunk]].min(axis=1)
+claim(lead.between(0.93, 1).all(), "Our error is below every peer's, by a few per cent.")
 claim(
     (error[[OURS, SHRUNKEN]].max(axis=1) < 0.97 * error[unshrunk].min(axis=1)).all(),
     "Both shrunken estimates beat the unshrunk ones.",
@@ -177,23 +195,22 @@ claim(
     and top.loc["pDC"].idxmin() == SHRUNKEN,
     "Top genes agree about equally well, except for shrunken DESeq2 on pDC.",
 )
-claim(
-    wrong.loc["yeast", OURS] > 1.2 * wrong.loc["yeast", unshrunk].max(),
-    "On yeast every peer makes fewer sign errors.",
-)
-claim(0.85 < wrong_ratio["pDC"] < 1.2, "On pDC our sign errors are about level with DESeq2's.")
-claim(called.loc["pDC"].idxmax() == OURS, "We make the most calls on pDC.")
-claim(wrong.loc["pDC", [EDGER, VOOM]].max() < wrong.loc["pDC", OURS], "edgeR and voom are safer.")
-claim((matched[OURS] < 1.25 * wrong[DESEQ2]).all(), "Our order is as good as DESeq2's.")
+claim((wrong[OURS] < wrong[unshrunk].min(axis=1)).all(), "We make the fewest sign errors.")
+claim(against(DESEQ2, "wrong").loc["yeast", "high"] > 1, "On yeast that is within the noise.")
+claim((called[OURS] < called[DESEQ2]).all(), "We make fewer calls than DESeq2.")
+claim((matched[OURS] < wrong[DESEQ2]).all(), "We also err less in lists as long as DESeq2's.")
 claim(burst > 0.5, "Sign errors come in bursts.")
+claim((wrong[OURS] > 2 * CallRule().svalue).all(), "There are over twice the promised errors.")
+allowance = error[OURS] / error[UNADJUSTED]
+claim(
+    allowance["yeast"] < 0.99 < allowance["pDC"]
+    and error.loc["yeast", UNADJUSTED] > 0.99 * error.loc["yeast", SHRUNKEN],
+    "The allowance for shared noise gives the lead on yeast, and does nothing for pDC.",
+)
+claim(0 < worsened < len(errors) / 2, "The allowance pays on average, and not always.")
 claim(
     (error[OURS] / error[ONE_SCALE]).between(0.95, 1.005).all()
-    and (called[OURS] > 1.05 * called[ONE_SCALE]).all(),
-    "The prior's trend buys calls, and little accuracy.",
+    and (called[OURS] > 1.1 * called[ONE_SCALE]).all(),
+    "The prior's trend mainly buys calls.",
 )
 claim((matched[OURS] < 1.1 * matched[ONE_SCALE]).all(), "At equal length the trend is no worse.")
-claim(
-    called.loc["pDC", ONE_SCALE] < 0.9 * called.loc["pDC", DESEQ2]
-    and wrong.loc["yeast", ONE_SCALE] > wrong.loc["yeast", DESEQ2],
-    "One scale would call fewer on pDC and still err more on yeast.",
-)

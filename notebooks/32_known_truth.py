@@ -72,6 +72,9 @@ In pDC it is large, and lies mostly in the lower two thirds of expression, where
 The likely reason is that with so few responders the learned prior is very narrow, and a large difference between three noisy samples and three others can also be read as a large dispersion.
 The posterior keeps both readings, and the sign is then not sure enough for a call.
 DESeq2 pays for its power there with {{ mistaken.deseq2 }} false calls against our {{ mistaken.ours }}, but edgeR and voom also find more than we do, with about as few.
+A better prior on effects would not close the gap while a call must be this sure.
+We gave our model the truth about how many genes changed, and the range of their sizes, and called each gene whose change then had a probability of {{ sure|percent }}.
+That finds {{ ceiling|percent }} as many as DESeq2 does in pDC.
 A lab that expects a handful of responders in noisy samples should read the `frequentist_only` tier, and not our calls alone.
 
 :::{table} few
@@ -92,7 +95,7 @@ import helpers
 from candorseq.checks.calibration import THIRDS
 from candorseq.peers import FDR
 from candorseq.plots import validation as plots
-from candorseq.validation import scores, targets, thinning
+from candorseq.validation import oracle, scores, targets, thinning
 from candorseq.validation.methods import DESEQ2, EDGER, OURS, ROBUST, SHRUNKEN, VOOM
 from candorseq.validation.studies import Studies
 from candorseq.validation.tables import per_cent, score_table, tidy, with_interval
@@ -159,7 +162,7 @@ helpers.table("thinned-thirds", score_table(ordered, ["data", "expression"], col
 
 signed = thinned["setting"].isin(["dense", "two-humped"])
 all_signed = thinned[signed & (thinned["method"] == OURS)]
-curves = scores.false_sign_curve(all_signed, [0.005, 0.01, 0.02, 0.05, 0.1])
+curves = scores.false_sign_curve(all_signed, [0.002, 0.005, 0.01, 0.02, 0.05, 0.1])
 helpers.figure("false-signs", plots.false_signs(curves))
 
 covered, empty = value(ours, "coverage")[OURS], value(thinned[~signed], "no_effect")
@@ -205,6 +208,7 @@ power, false = value(few, "power"), value(few, "no_effect", "part").astype(int).
 found = power[OURS] / power[DESEQ2]
 top_third = few["expression"] == THIRDS[-1]
 lower, upper = (value(few[rows], "power").loc["pDC"] for rows in (~top_third, top_third))
+ceiling = (studies.few_changed_ceiling() / value(few, "power", "part")[DESEQ2])["pDC"]
 knock = targets.knock_down_summary(knocked)
 knock_target = targets.knock_down(knocked, "yeast")
 helpers.values(
@@ -212,6 +216,8 @@ helpers.values(
     few_splits=plan.few_splits,
     few_genes=plan.few_genes,
     found=found,
+    sure=oracle.SURE,
+    ceiling=ceiling,
     lower=both(lower),
     mistaken=both(false),
     well_expressed=thinning.WELL_EXPRESSED,
@@ -237,4 +243,5 @@ claim(
     and false[[OURS, EDGER, VOOM]].max() < false[DESEQ2] / 3,
     "edgeR and voom find more than we do, with about as few false calls.",
 )
+claim(ceiling < 0.9, "Even the true prior on effects would not close the gap.")
 claim(knock["called"].mean() > 0.7, "A lone knock-down is usually called.")

@@ -2,7 +2,7 @@
 r"""
 # Do the flags mean anything?
 
-They do: calls in the top tier, and calls without a flag, replicate better than the others.
+Mostly they do: calls in the top tier, and calls without a flag, are confirmed more often than the others.
 But the robust set replicates no better than an equally long list of DESeq2's smallest $p$-values.
 The audit tells a reader where to stop and why a gene is doubtful; it does not find a better order.
 
@@ -12,10 +12,10 @@ The refits kept {{ refit_draws }} draws per chain in place of {{ draws }}; on on
 
 ## Tiers
 
-Among our calls, the share of wrong signs rises as the peers' support falls away ({numref}`tab-flags-tiers`).
-A `bayes_only` gene has the wrong sign {{ bayes_only.yeast|percent }} of the time on yeast and {{ bayes_only.pDC|percent }} on pDC, so it is a lead and no more.
+Our calls are confirmed less often as the peers' support falls away ({numref}`tab-flags-tiers`).
+A `bayes_only` gene has the wrong sign {{ bayes_only.yeast|percent }} of the time on yeast and {{ bayes_only.pDC|percent }} on pDC, against {{ all_agree.yeast|percent(1) }} and {{ all_agree.pDC|percent(1) }} when all agree, so it is a lead and no more.
 The tiers are not one ladder, though.
-On yeast the genes that only the peers call replicate better than those that only we call.
+On yeast the genes that only the peers call are confirmed more often than those that only we call.
 
 :::{table} flags-tiers
 **Replication by tier**, over all splits, with 95% intervals.
@@ -25,21 +25,22 @@ Where no sign was wrong there is no interval.
 
 ## Flags
 
-Both flags mark calls that go wrong {{ lift.min|fixed(1) }} to {{ lift.max|fixed(1) }} times as often as the rest ({numref}`tab-flags-flags`).
+A flagged call goes unconfirmed {{ lift.min|fixed(1) }} to {{ lift.max|fixed(1) }} times as often as the rest ({numref}`tab-flags-flags`).
+Its sign is also wrong more often, with one exception: on yeast, `prior_sensitive` does not predict wrong signs.
 `prior_sensitive` is the broad one and `block_sensitive` the narrow one.
 A call that changes in some leave-out fit (`calls_changed` above zero) is also less safe.
 Too few calls have an `influential_block` to say much about it.
 
 :::{table} flags-flags
 **Replication of our calls, with and without each flag**, with 95% intervals over splits.
-With two pairs no donor can be left out, so those pDC splits are not counted for the last three.
+With two per group nothing can be left out, so those splits are not counted for the last three.
 :::
 
 ## The robust set against a shorter list
 
 The robust set has {{ size.pDC|percent }} as many genes as DESeq2 calls on pDC, and {{ wrong.pDC.robust|percent(2) }} wrong signs against DESeq2's {{ wrong.pDC.deseq2|percent(2) }}.
-On yeast it has {{ size.yeast|percent }} as many, and {{ wrong.yeast.robust|percent(2) }} against {{ wrong.yeast.deseq2|percent(2) }}, which falls short of halving them.
-The size counts the pDC splits with two pairs, in which no gene can be robust.
+On yeast it has {{ size.yeast|percent }} as many, and {{ wrong.yeast.robust|percent(2) }} against {{ wrong.yeast.deseq2|percent(2) }}, which is close to half.
+The size counts the splits with two per group, in which no gene can be robust.
 
 Any shorter list is safer, so the fair comparison is at equal length ({numref}`tab-flags-matched`).
 There the differences are well within the noise.
@@ -117,28 +118,37 @@ helpers.values(
     draws=Sampling().draws,
     same=same,
     bayes_only=tier_wrong["bayes_only"],
+    all_agree=tier_wrong["all_agree"],
     size=scores.relative(results, "called", ["data"], ROBUST, DESEQ2)["value"],
     wrong={name: {"robust": row[ROBUST], "deseq2": row[DESEQ2]} for name, row in wrong.iterrows()},
 )
 
 claim = helpers.claim
-ladder = tier_wrong[["all_agree", "intermediate", "bayes_only"]]
-claim((ladder.diff(axis=1).iloc[:, 1:] > 0).all(axis=None), "Wrong signs rise down our tiers.")
+tier_confirmed = scores.score(by_tier, "confirmed", ["data", "tier"])["value"].unstack()
+ladder = tier_confirmed[["all_agree", "intermediate", "bayes_only"]]
+claim((ladder.diff(axis=1).iloc[:, 1:] < 0).all(axis=None), "Confirmation falls down our tiers.")
+claim((tier_wrong["bayes_only"] > 3 * tier_wrong["all_agree"]).all(), "A lone call is only a lead.")
 claim(
-    tier_wrong.loc["yeast", ["frequentist_only", "weak"]].max() < ladder.loc["yeast", "bayes_only"],
-    "On yeast the peers' own genes replicate better than ours.",
+    tier_confirmed.loc["yeast", ["frequentist_only", "weak"]].min() > ladder.loc["yeast"].min(),
+    "On yeast the peers' own genes are confirmed more often than ours.",
 )
-rates, sizes = flag_wrong["value"].unstack(), flag_wrong["whole"].unstack()
-lift = (rates["yes"] / rates["no"]).drop("influential_block")
+unconfirmed = 1 - scores.score(by_flag, "confirmed", ["flag", "data", "raised"])["value"].unstack()
+lift = (unconfirmed["yes"] / unconfirmed["no"]).drop("influential_block")
 helpers.values(lift=lift.drop("calls_changed").agg(["min", "max"]))
-claim((lift > 1.8).all(), "Flagged calls go wrong more often.")
+claim((lift > 1.8).all(), "Flagged calls go unconfirmed more often.")
+rates, sizes = flag_wrong["value"].unstack(), flag_wrong["whole"].unstack()
+predicts = (rates["yes"] > 1.5 * rates["no"]).drop("influential_block")
+claim(
+    list(predicts.index[~predicts]) == [("prior_sensitive", "yeast")],
+    "Flagged calls have more wrong signs, except for the prior flag on yeast.",
+)
 claim(
     (sizes.loc["prior_sensitive", "yes"] > 2 * sizes.loc["block_sensitive", "yes"]).all(),
     "The prior flag is the broad one.",
 )
 claim((sizes.loc["influential_block", "yes"] < 200).all(), "Few calls have an influential block.")
 halving = wrong[ROBUST] / wrong[DESEQ2]
-claim(halving["pDC"] < 0.5 < halving["yeast"], "The robust set halves wrong signs on pDC only.")
+claim(halving["pDC"] < 0.5 and 0.4 < halving["yeast"] < 0.6, "It about halves the wrong signs.")
 claim(
     confirmed["value"].between(0.98, 1.02).all() and (wrong[ROBUST] > 0.45 * wrong[TOP]).all(),
     "The robust set replicates no better than as many of DESeq2's top genes.",

@@ -12,6 +12,7 @@ from distributed import Client, LocalCluster
 import candorseq
 from candorseq.parallel import Workers
 from candorseq.simulate import simulate_experiment
+from candorseq.stan import toolchain
 
 
 def test_a_cluster_that_loses_a_worker_writes_the_same_results(tmp_path):
@@ -35,6 +36,19 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_results(tmp_path):
             time.sleep(0.02)
         os.kill(processes[busy[0]], signal.SIGKILL)
         assert running.result(timeout=300) == local
+
+
+@pytest.mark.skipif(not toolchain.available(), reason=toolchain.HOW_TO_GET)
+def test_stan_on_a_cluster_writes_the_same_results(tmp_path):
+    sim = simulate_experiment(40, 3)
+    options = {"engine": "stan", "genes": ["gene1", "gene2"], **sim.options}
+    candorseq.fit(sim.counts, sim.samples, out=tmp_path / "local", **options)
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        where = {"out": tmp_path / "cluster", "scheduler": cluster.scheduler_address}
+        run = candorseq.fit(sim.counts, sim.samples, **options, **where)
+    assert run.posterior["divergences"].notna().tolist() == [True, True]
+    local, remote = (tmp_path / name / "results.tsv" for name in ("local", "cluster"))
+    assert remote.read_bytes() == local.read_bytes()
 
 
 def test_a_missing_scheduler_is_named():

@@ -8,7 +8,7 @@ from candorseq.validation import scores, tables, targets, trials
 from candorseq.validation.harness import every_trial, run_flags, run_methods
 from candorseq.validation.methods import DESEQ2, METHODS, OURS, ROBUST, SHRUNKEN
 
-PLAN = trials.Plan(sizes=(3,), held_out_splits=2, held_out_genes=150)
+PLAN = trials.Plan(seed=2027, sizes=(3,), held_out_splits=2, held_out_genes=150)
 ONE = Workers(1)
 
 
