@@ -7,7 +7,7 @@ Airway has no known truth, so agreement with DESeq2 there proves little.
 Experiments with many replicates can do better: analyse a few samples, and judge the result by the rest.
 We set targets for such a test before building the method, and it meets {{ targets|selectattr("met")|list|length|words }} of the {{ targets|length|words }} ({numref}`tab-validation-targets`).
 Its estimates are a little more accurate than the best peer's, its calls have fewer wrong signs than DESeq2's, and its intervals hold their level.
-But it is not uniformly better: it makes fewer calls, and among unpaired human samples it finds far fewer of a handful of large effects.
+But it is not uniformly better: it makes fewer calls, and among noisy, unpaired human samples it finds far fewer of the planted effects.
 
 :::{table} validation-targets
 **Every target, as measured with the default settings.**

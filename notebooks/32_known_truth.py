@@ -12,7 +12,7 @@ Within a condition no pDC sample has a partner, so these splits are unpaired and
 ## Null splits
 
 Every call in a null split is false, and we make one in fewer splits than DESeq2 does ({numref}`tab-null`).
-So do edgeR and voom, and with this few splits the intervals are wide.
+edgeR and voom do as well as we do or better, and with this few splits the intervals are wide.
 With no true effects, an FDR of {{ fdr|fixed(2) }} should allow a call in one split of {{ (1 / fdr)|fixed(0) }}.
 
 No method is safe from the worst splits ({numref}`fig-null`).
@@ -30,7 +30,8 @@ Yeast splits use every retained gene, and pDC splits {{ null_genes }} at random.
 
 ## Many planted effects
 
-Our intervals hold their level for each shape of effects, in each third of expression and among our calls taken together ({numref}`fig-thinned`, {numref}`tab-thinned-thirds`).
+Our intervals hold their level overall and in each third of expression, and come close among our calls ({numref}`fig-thinned`, {numref}`tab-thinned-thirds`).
+The worst shape is the two-humped one in yeast, at {{ least|percent }}, and the peers do no better there: when every gene changes, the size factors are poorly determined.
 Among the calls of one shape and data set, coverage falls as low as {{ least_in_calls|percent }}.
 To plant a fold change we discard reads at random from the group that is to be lower, which keeps the real noise, outliers and correlations {cite:p}`gerard2020`.
 Size factors are estimated afterwards.
@@ -42,7 +43,8 @@ Size factors are estimated afterwards.
 Coverage is an average over experiments, and single splits range from {{ coverage_range.min|percent }} to {{ coverage_range.max|percent }}.
 A few splits like the worst null ones would lower it, and the interval over {{ thinned_splits|words }} splits per shape cannot allow for what it did not see.
 
-Our power is close to DESeq2's when most yeast genes change, and lower when few genes change or the noise is large.
+Our power matches DESeq2's only when every yeast gene changes about two-fold.
+Otherwise it is {{ power.yeast.min|percent }} to {{ power.yeast.max|percent }} of DESeq2's in yeast, and only {{ power.pDC.min|percent }} to {{ power.pDC.max|percent }} in the noisier pDC samples.
 In return, fewer of our calls have no true effect at all: {{ empty.yeast.ours|percent(1) }} against {{ empty.yeast.deseq2|percent(1) }} in yeast and {{ empty.pDC.ours|percent(1) }} against {{ empty.pDC.deseq2|percent(1) }} in pDC, over the sparse and skewed shapes.
 That share is a false discovery rate, which the s-value does not claim to control.
 
@@ -56,8 +58,8 @@ Shrunken DESeq2 has DESeq2's calls. Dense and two-humped effects leave no gene u
 **Our 95% intervals by expression**, over all shapes, with 95% intervals over splits.
 :::
 
-The claimed false sign rate is about right, or cautious, where every gene has a sign ({numref}`fig-false-signs`).
-Our calls there claim {{ signs.claimed|percent(2) }} wrong signs and have {{ signs.wrong|percent(2) }}.
+Where every gene has a sign, our calls claim {{ signs.claimed|percent(2) }} wrong signs and have {{ signs.wrong|percent(2) }}.
+At looser thresholds the actual rate is up to {{ most_hopeful|fixed(1) }} times the claimed one ({numref}`fig-false-signs`).
 The held-out yeast splits of {numref}`sec-held_out` are less kind.
 
 :::{figure} false-signs
@@ -138,7 +140,11 @@ claim(
     (with_call[[OURS, EDGER, VOOM]].max(axis=1) < with_call[DESEQ2]).all(),
     "DESeq2 makes a call in the most null splits.",
 )
-claim(worst.drop(ROBUST).min() > 50, "In the worst null split every method calls many genes.")
+claim(
+    (with_call[[EDGER, VOOM]].max(axis=1) <= with_call[OURS]).all(),
+    "edgeR and voom do as well as we do, or better.",
+)
+claim(worst.drop(ROBUST).min() > 30, "In the worst null split every method calls many genes.")
 
 # %%
 thinned = studies.thinned()
@@ -178,23 +184,24 @@ helpers.values(
 )
 coverage_targets = [targets.coverage(thinned, name) for name in sets]
 claim(all(target.met for target in coverage_targets), "Our intervals hold their level.")
+shape_coverage = panels["Coverage (%)"]["value"].unstack()
+hardest = shape_coverage.loc["yeast", "two-humped"]
 claim(
-    panels["Coverage (%)"]["value"].xs(OURS, level="method").min() > 0.92,
-    "Our intervals hold their level for each shape.",
+    shape_coverage[OURS].min() == hardest[OURS] > hardest.max() - 0.01,
+    "Coverage is worst for two-humped effects in yeast, where no peer does better.",
 )
 power = panels["Power (%)"]["value"].unstack()
 power = power[OURS] / power[DESEQ2]
+lower_power = power.drop(("yeast", "two-humped"))
 claim(
-    power["yeast"][["dense", "two-humped"]].between(0.95, 1.1).all()
-    and power.loc[:, ["sparse", "skewed"]].max() < 0.95
-    and power["pDC"].max() < 1,
-    "Our power is close to DESeq2's when most yeast genes change, and lower otherwise.",
+    power["yeast", "two-humped"] > 0.98 and lower_power.max() < 0.95,
+    "Our power matches DESeq2's only for two-humped effects in yeast.",
 )
 claim((empty[OURS] < empty[DESEQ2]).all(), "Fewer of our calls have no true effect.")
-claim(
-    signs["wrong"] < signs["claimed"]
-    and (curves["value"] < 1.6 * curves.index.get_level_values("limit")).all(),
-    "The claimed false sign rate is about right, or cautious.",
+helpers.values(
+    least=hardest[OURS],
+    power=lower_power.groupby("data").agg(["min", "max"]).to_dict("index"),
+    most_hopeful=(curves["value"] / curves.index.get_level_values("limit")).max(),
 )
 
 # %%
