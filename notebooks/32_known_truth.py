@@ -144,7 +144,7 @@ claim(
     (with_call[[EDGER, VOOM]].max(axis=1) <= with_call[OURS]).all(),
     "edgeR and voom do as well as we do, or better.",
 )
-claim(worst.drop(ROBUST).min() > 30, "In the worst null split every method calls many genes.")
+claim(worst.drop(ROBUST).min() > 50, "In the worst null split every method calls many genes.")
 
 # %%
 thinned = studies.thinned()
