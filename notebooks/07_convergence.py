@@ -260,7 +260,6 @@ if stan is not None:
 
 # %% [markdown] tags=["airway"]
 r"""
-{% if stored %}
 ## All genes in Stan: a stored run
 
 The engines also agree on {% if stored.agreement.genes == genes %}all {% endif %}{{ stored.agreement.genes }} retained genes.
@@ -269,8 +268,8 @@ It shows the stored summary of one run of {{ stored.command|code }}{% if stored.
 The build fails if the Stan program (SHA-256 {{ stored.stan_sha256[:12]|code }}) or the learned priors are no longer those that made it.
 
 The fast engine's posterior mean was within {{ stored.tolerance|fixed(2) }} SD of Stan's for {{ stored.agreement.within|percent(1) }} of genes, and never further than {{ stored.agreement.largest_shift|fixed(2) }} SD; the median end of an interval was off by {{ stored.agreement.end_shift|fixed(3) }} SD.
-Stan called {{ stored.calls.stan }} genes and the fast engine {{ stored.calls.fast }}, with {{ stored.calls.both }} in common.
-At its first try Stan had a divergence in {{ stored.totals.divergent|count("gene") }} and too low an ESS in {{ stored.totals.low_ess|count("gene") }}; after the second, {{ stored.totals.unconverged|count("gene") }} still failed ({numref}`tab-convergence-stored-bands`, {numref}`tab-convergence-stored`).
+Stan called {{ stored.calls.stan }} genes and the fast engine {{ stored.calls.fast }}, with {{ stored.calls.both }} in common; near the threshold, Monte Carlo error is enough to decide a call.
+At its first try Stan had a divergence in {{ stored.totals.divergent|count("gene") }} and too low an ESS in {{ stored.totals.low_ess|words if stored.totals.low_ess else "none" }}; after the second, {{ stored.totals.unconverged|words if stored.totals.unconverged else "none" }} failed ({numref}`tab-convergence-stored-bands`, {numref}`tab-convergence-stored`).
 
 :::{table} convergence-stored-bands
 **Stored run: genes by their largest $\hat R$ in Stan,** before and after the second try.
@@ -279,27 +278,26 @@ At its first try Stan had a divergence in {{ stored.totals.divergent|count("gene
 :::{table} convergence-stored
 **Stored run: Stan's difficulties by expression.** The median ESS, and the numbers of genes with a divergence or an ESS below {{ limits.ess }}, are from the first try.
 :::
-{% endif %}
 """
 
 # %% tags=["airway"]
 stored = stored_run.read_summary()
-if stored:
-    helpers.claim(stored_run.is_current(stored, run.priors), "This model made the stored run.")
-    helpers.claim(agrees(stored["agreement"]), "The engines agree in the stored run.")
-    table = pd.DataFrame(stored["by_expression"]).set_index("level")
-    stored |= {"totals": table.drop(columns="ess").sum(), "tolerance": MEAN_TOLERANCE}
-    columns = {
-        "genes": "Genes",
-        "ess": "Median ESS",
-        "divergent": "Divergent",
-        "low_ess": "Low ESS",
-        "retried": "Tried again",
-        "unconverged": "Unconverged",
-    }
-    table = table[list(columns)].rename(columns=columns).rename_axis("Mean count")
-    helpers.table("convergence-stored", table, {"Median ESS": 0})
-    helpers.table("convergence-stored-bands", band_table({"Stan": stored}))
+helpers.claim(stored_run.is_current(stored, run.priors), "This model made the stored run.")
+helpers.claim(agrees(stored["agreement"]), "The engines agree in the stored run.")
+table = pd.DataFrame(stored["by_expression"]).set_index("level")
+stored |= {"totals": table.drop(columns="ess").sum(), "tolerance": MEAN_TOLERANCE}
+columns = {
+    "genes": "Genes",
+    "ess": "Median ESS",
+    "divergent": "Divergent",
+    "low_ess": "Low ESS",
+    "retried": "Tried again",
+    "unconverged": "Unconverged",
+}
+table = table[list(columns)].rename(columns=columns).rename_axis("Mean count")
+helpers.table("convergence-stored", table, {"Median ESS": 0})
+helpers.table("convergence-stored-bands", band_table({"Stan": stored}))
+helpers.claim(stored["totals"]["divergent"] < 10, "Divergences are too rare to gather anywhere.")
 helpers.values(stored=stored)
 
 # %% [markdown]

@@ -50,8 +50,8 @@ def condense(stan: Run, fast: Run, command: str, cpu_seconds: float | None) -> d
     }
 
 
-def read_summary() -> dict[str, Any] | None:
-    return json.loads(SUMMARY.read_text(encoding="utf-8")) if SUMMARY.exists() else None
+def read_summary() -> dict[str, Any]:
+    return dict(json.loads(SUMMARY.read_text(encoding="utf-8")))
 
 
 def is_current(summary: dict[str, Any], priors: Priors) -> bool:
