@@ -53,7 +53,7 @@ The most extreme genes lie outside the frame.
 The flag varies only the prior on effects, but the calls that DESeq2 does not share lean on the prior on dispersions.
 So we also refitted {{ noisier.genes }} genes, evenly spread over expression, with that prior's trend multiplied by {{ factor|int }} and the effect's prior unchanged at any given dispersion.
 This undoes {{ noisier.undone.bayes_only|percent }} of the `bayes_only` calls, {{ noisier.undone.intermediate|percent }} of the `intermediate` ones and {{ noisier.undone.robust|percent(1) if noisier.undone.robust else "none" }} of the robust ones.
-Most calls that we alone make thus need our small dispersions, and the robust genes do not.
+Many calls that we alone make thus need our small dispersions, and the robust genes do not.
 {% endif %}
 
 ## Without each {{ unit }}
@@ -373,8 +373,8 @@ undone = members.loc[subset.rows][tiers.depends_on_prior(posterior.loc[subset.ro
 undone = (undone / members.loc[subset.rows].sum())[["robust", "intermediate", "bayes_only"]]
 helpers.values(noisier={"genes": len(subset.rows), "undone": undone})
 helpers.claim(
-    undone["robust"] < 0.01 and undone["bayes_only"] > 0.5,
-    "Most calls that we alone make need small dispersions, and the robust genes do not.",
+    undone["robust"] < 0.01 and undone["bayes_only"] > 0.25,
+    "Many calls that we alone make need small dispersions, and the robust genes do not.",
 )
 
 # %% tags=["airway"]
