@@ -35,7 +35,7 @@ Of the {{ rows }} genes in the count table, {{ s.genes }} had enough reads to an
 That does not show that nothing changes: this experiment may be too small to see it.
 {% else %}
 {% if s.robust %}
-**{{ s.robust|count("gene")|sentence }} {{ "is" if s.robust == 1 else "are" }} robust** ({{ s.robust_up }} up, {{ s.robust - s.robust_up }} down): called by three methods, sure in direction under every prior tried, not dependent on one {{ s.unit }}, and changed at least {{ s.least_fold|fixed(2) }}-fold ({numref}`tab-sensitivity-robust`).
+**{{ s.robust|count("gene")|sentence }} {{ "is" if s.robust == 1 else "are" }} robust** ({{ pages.robust.robust_up }} up, {{ s.robust - pages.robust.robust_up }} down): called by three methods, sure in direction under every prior tried, not dependent on one {{ s.unit }}, and changed at least {{ s.least_fold|fixed(2) }}-fold ({numref}`tab-robust-strongest`).
 {% elif s.complete %}
 **No gene is robust**, which would take a change of {{ s.least_fold|fixed(2) }}-fold, called by three methods, that survives other priors and does not depend on one {{ s.unit }}.
 {% else %}
@@ -103,7 +103,7 @@ Size factors were {% if options.size_factors %}supplied with the samples{% else 
 Each gene's counts were modelled as negative binomial{% if adjusted %}, adjusting for {{ adjusted|listing(100) }}{% endif %}, with a mixture of two Student-t priors on the log fold change, one of them fixed and wide, and a log-normal prior on the dispersion.
 The priors were estimated from all retained genes{% if fixed %}, except that the effect prior's {{ fixed|listing }}{% endif %}{% if not options.prior_scale %}; the effect prior's scale was then widened by {{ (pages.model.widening - 1)|percent }}{% endif %}.
 {% if pages.model.shift %}
-Gene-specific offsets removed part of the variation that was shared between genes, as estimated from the residuals.
+Gene-specific offsets allowed for variation that was shared between genes, as estimated from the residuals.
 {% endif %}
 Posteriors were sampled by {{ "Stan" if options.engine == "stan" else "Markov chain Monte Carlo" }} ({{ options.chains|words }} chains of {{ options.draws }} draws), and {{ s.genes - c.tiers.unconverged }} genes met the convergence criteria (R-hat at most {{ max_rhat|fixed(2) }} and an effective sample size of at least {{ min_ess }}) {cite:p}`vehtari2021`.
 A converged gene was called if its 95% credible interval {% if options.lfc_threshold %}lay beyond a log₂ fold change of ±{{ "%g"|format(options.lfc_threshold) }}{% else %}excluded zero{% endif %} and its s-value {cite:p}`stephens2017` was at most {{ "%g"|format(options.svalue) }}.

@@ -43,7 +43,7 @@ It knows nothing of the experiment beyond the counts and the sample sheet.
 """
 To *call* a gene is to declare it up or down; {numref}`fig-workflow` follows the genes and the calls through the analysis.
 {numref}`sec-data` and {numref}`sec-preprocessing` describe the data and their flaws, {numref}`sec-model` and {numref}`sec-convergence` the model and its computation, and {numref}`sec-artefacts` how well it fits.
-The results are in {numref}`sec-comparison` and {numref}`sec-sensitivity`.
+The results are in {numref}`sec-comparison` and {numref}`sec-sensitivity`, and {numref}`sec-robust` names the genes.
 A reader in a hurry can go to the recommendations in {numref}`sec-recommendations`; {numref}`sec-glossary` explains the terms.
 
 :::{figure} workflow

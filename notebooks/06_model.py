@@ -22,7 +22,7 @@ $$ (eq-model-mean)
 
 Here $s_i$ is the size factor{% if lengths %}, times the gene's length correction in that sample{% endif %}, and $a_g$ is the gene's level.
 The *effect* $b_g$ is the log fold change that we want: {% if airway %}dexamethasone against untreated{% else %}{{ comparison }}{% endif %}.
-The *shift* $d_g$ is a small, fixed allowance for noise that genes share ({numref}`sec-model-shared`).
+The *shift* $d_g$ is a fixed allowance for noise that genes share ({numref}`sec-model-shared`).
 {% if plain_contrast %}
 The contrast $x_i$ is $-\frac12$ in the reference group and $+\frac12$ in the other{% if uncompared %}; it is 0 in the samples of further groups, which have free means and inform only the dispersion and the other terms{% endif %}.
 {% else %}
@@ -101,25 +101,34 @@ Genes are not independent: a culture that grew a little faster moves hundreds of
 Some of that noise falls along the contrast by chance, where it looks like a response.
 The rest shows in the residuals, and so, across genes, the residuals partly predict the estimates.
 Methods that fit a hidden factor take out all that is predicted {cite:p}`leek2014,risso2014`, but real responses often move the same genes as the noise does, and are then taken out with it.
-We take out only a part.
+We take out all of it only where most genes are quiet.
 
 Let $r_{gi}$ be the least-squares residuals of $\log\big((y_{gi} + \frac12) / s_i\big)$.
-They vary in only {{ residual_df|count("independent direction") }}, on which we regress the least-squares effects of all genes.
-The regression has an intercept, and Student-$t$ errors with three degrees of freedom, scaled by each gene's moderated residual SD.
-With its slopes written as a weight $\gamma_i$ for each sample, the shift is
+They vary in only {{ residual_df|count("independent direction") }}, on which we regress the least-squares effects of the genes.
+With the slopes written as a weight $\gamma_i$ for each sample, the shift is
 
 $$
 d_g = \kappa \sum_i \gamma_i \, r_{gi} .
 $$ (eq-model-shift)
 
-The share $\kappa$ is at most {{ share_removed|fixed(2) }}.
-Replicates also differ in how strongly they respond, so under a very strong response the slopes follow it more than the noise.
-If the regression's errors are typically $z > {{ strong }}$ standard errors, $\kappa$ is therefore divided by $(z / {{ strong }})^2$.
-It is cut further if need be, to keep every $d_g$ within {{ largest_shift|percent }} of the gene's least-squares standard error.
-So the shift cannot make or reverse a clear effect, and its bound falls as replicates are added.
-It is estimated once, from the same counts, and the posteriors take it as given; the dispersion still counts the shared noise in full.
+We first regress among all genes, with an intercept, and Student-$t$ errors with three degrees of freedom, scaled by each gene's moderated residual SD.
+The typical size of these errors, in standard errors, measures the *response* $z$, which noise alone puts near 1.
+It decides how much is taken out, with linear steps between three cases.
+
+- **Broad**, $z$ from {{ noise.quiet[1] }} to {{ noise.strong[0] }}. The share $\kappa$ is {{ noise.share|fixed(2) }}, and no gene moves by more than {{ noise.broad_shift }} of its least-squares standard error.
+- **Strong**, $z$ above {{ noise.strong[1] }}. There is no shift. Replicates differ in how strongly they respond, and the slopes would follow that more than the noise.
+- **Quiet**, $z$ below {{ noise.quiet[0] }}. The share is 1, up to {{ noise.quiet_shift }} standard errors. So that a minority of responders cannot bend the slopes, these come from the {{ noise.core|percent }} of genes whose residuals and effects are least unusual, found by the steps of the minimum covariance determinant {cite:p}`rousseeuw1999`. That takes {{ noise.genes_for_core }} genes for each residual degree of freedom; a smaller table is treated as broad.
+
+The bounds are kept by lowering $\kappa$ for all genes alike.
+The priors are learned from the counts as they are, with one exception.
+In the quiet case, unlucky noise can spread the estimates so far that the priors would read it as a broad response, and grow bold.
+So we first apply as much of the shift as brings their typical size down to {{ noise.spread }} standard errors.
+The shift is estimated once, from the same counts, and the posteriors take it as given; the dispersion still counts the shared noise in full.
 {% if shift %}
-Here the median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
+Here $z = {{ response|fixed(1) }}$.
+The median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
+{% elif response is not none %}
+Here $z = {{ response|fixed(1) }}$, and $d_g = 0$.
 {% else %}
 Here there are too few genes to estimate it (it takes {{ genes_per_degree }} for each residual degree of freedom), and $d_g = 0$.
 {% endif %}
@@ -128,7 +137,7 @@ Shared noise also misleads the learning of $\tau_g$.
 The marginal likelihood subtracts the average noise from the spread of the estimates.
 But along one contrast a shared factor is a single draw, whose square is below its average about two times in three.
 That is the likely reason why, on real replicates, the most likely scale shrinks effects a little too hard, and so we widen it.
-Both the share and the widening were chosen by their errors on held-out replicates of other experiments ({numref}`sec-limitations-evidence`), and not derived.
+These limits and shares, and the widening, were chosen by their errors on real replicates of other experiments ({numref}`sec-limitations-evidence`), and not derived.
 They have a cost where genes really are independent: a prior that is too wide must make false sign rates a little too hopeful, and through the coupling it makes dispersions a little too small ({numref}`tab-convergence-recovery`).
 {% if airway %}
 The shift and the widening hardly change airway's estimates, but they do move the ends of its lists.
@@ -226,9 +235,17 @@ shift = {
 }
 helpers.values(
     shift=shift if priors.loadings else None,
-    share_removed=shared_noise.SHARE_REMOVED,
-    strong=f"{shared_noise.STRONG_RESPONSE:g}",
-    largest_shift=shared_noise.LARGEST_SHIFT,
+    response=shared_noise.learn_shared_noise(dataset).response,
+    noise={
+        "quiet": [f"{z:g}" for z in shared_noise.QUIET_TO_BROAD],
+        "strong": [f"{z:g}" for z in shared_noise.BROAD_TO_STRONG],
+        "share": shared_noise.BROAD_SHARE,
+        "broad_shift": f"{shared_noise.LARGEST_BROAD_SHIFT:g}",
+        "quiet_shift": f"{shared_noise.LARGEST_QUIET_SHIFT:g}",
+        "spread": f"{shared_noise.LARGEST_SPREAD:g}",
+        "core": shared_noise.CORE,
+        "genes_for_core": shared_noise.GENES_PER_DEGREE_FOR_CORE,
+    },
     genes_per_degree=shared_noise.GENES_PER_DEGREE,
     widening=learning.WIDENING,
 )
@@ -238,10 +255,8 @@ from candorseq.auditing import other_priors
 from candorseq.checks.alternatives import Alternative, refit_genes
 from candorseq.tiers import depends_on_prior
 
-some, unadjusted = (
-    refit_genes(dataset),
-    replace(priors.rescaled(1 / learning.WIDENING), loadings={}),
-)
+inputs = dataset, run.settings.priors, workers, learning.INDEPENDENT_GENES
+some, unadjusted = refit_genes(dataset), run.cache.call(learning.learn_priors, *inputs)
 main = with_calls(run.posterior.loc[some.rows], rule)
 plain = Alternative(main, run.refit(some, unadjusted, workers)).summary()
 robust = some.genes((run.retained["robust"].loc[some.rows] == "true").to_numpy())

@@ -83,6 +83,7 @@ from candorseq.checks.sparse import fit_sparse_genes
 from candorseq.checks.stability import spread_over_expression
 from candorseq.engine import atlas
 from candorseq.engine.samplers import MOST_JOINT_COEFFICIENTS
+from candorseq.learning import INDEPENDENT_GENES
 from candorseq.plots import convergence as plots
 from candorseq.settings import Sampling
 from candorseq.stan import toolchain
@@ -335,7 +336,7 @@ subset = spread_over_expression(dataset, max(most, 200))
 scores = run.cache.call(calibration.recover_truth, dataset, subset.rows, run.priors, seed, workers)
 recovery = calibration.calibration_table(scores)
 whole, error = recovery.loc["All"], np.sqrt(0.95 * 0.05 / len(scores))
-inputs = dataset, subset.rows, run.priors, seed, workers, True
+inputs = dataset, subset.rows, run.priors, seed, workers, INDEPENDENT_GENES
 plain = calibration.calibration_table(run.cache.call(calibration.recover_truth, *inputs))
 recovery = pd.concat([recovery, plain.tail(1).set_axis(["All, unadjusted"])])
 helpers.values(

@@ -151,7 +151,7 @@ Where we and DESeq2 both call a gene, the missing donor responds in that directi
 {% if held_out.ours.trials %}
 Where we call it and DESeq2 does not, the figure is {{ held_out.ours.agree|percent }} ({{ held_out.ours.trials|count("trial") }}).
 {% endif %}
-Chance would give a half.
+Chance would give a half{% if held_out.neither.trials %}, and the direction of our estimate gives {{ held_out.neither.agree|percent }} among the genes that neither method calls{% endif %}.
 One donor's ratio is noisy, so even correct calls fall short of 100%, and small effects fall further short.
 {% if airway %}
 The calls that DESeq2 does not share thus carry information about direction, but these figures do not say what share of them is wrong.
@@ -176,46 +176,6 @@ The flag does not bar a gene from the robust set, and {{ named_robust|count("rob
 {% endif %}
 {% else %}
 **Not run.** The design has too few replicates to tell which {{ unit }} is out of line, so `influential_block` is empty.
-{% endif %}
-
-{% if robust %}
-(sec-sensitivity-robust)=
-## The robust set
-
-No refit can expose a small change that shared noise has feigned in every {{ unit }}, and on real replicates such changes are most of the wrong signs that pass both flags.
-So a robust gene must also change at least {{ least_fold|fixed(2) }}-fold, which here excludes {{ too_small|count("unflagged gene") }}.
-That limit is the standard error that noise of {{ shared_noise|fixed(2) }} log₂ units in each sample would give; it falls as replicates are added.
-
-The robust set holds {{ robust|count("gene") }}, {{ robust_up }} up and {{ robust - robust_up }} down: {{ (robust / agreed)|percent }} of those on which the three methods agree.
-Their median change is {{ robust_fold|fixed(1) }}-fold, and {{ robust_large|words if robust_large else "none" }} change{{ "s" if robust_large < 2 else "" }} at least two-fold.
-{numref}`tab-sensitivity-robust` lists the strongest.
-Robust means that the call survived these checks on these samples.
-It does not mean that the effect is large or direct, or that it has been replicated, and the set has no error rate of its own.
-
-:::{table} sensitivity-robust
-**The strongest robust genes**: those whose 95% intervals lie farthest from zero, in each direction.
-LFC is the posterior mean log₂ fold change, {{ "dexamethasone against untreated" if airway else comparison }}.
-The last two columns are the estimate closest to zero under the other priors, and in the leave-out fits.
-{% if unbounded %}† One group has no reads, so the size of the change comes from the prior.{% endif %}
-:::
-{% endif %}
-
-{% if doubted %}
-## What DESeq2 alone would not have shown
-
-DESeq2 calls {{ deseq2_calls|count("gene") }}, and {{ doubted|words }} fail{{ "s" if doubted == 1 else "" }} at least one check.
-{numref}`tab-sensitivity-fragile` counts them by their gravest reason and lists the most significant of each kind.
-{% if airway %}
-Few of them lean on a donor.
-Most are changes too small to be robust, or calls that the narrower prior undoes.
-{% endif %}
-Fragile does not mean false, but these genes need other evidence before a conclusion rests on them.
-
-:::{table} sensitivity-fragile
-**Fragile genes on DESeq2's list.** For each reason, with its number of genes in brackets, those with the smallest p-values.
-LFC is the log₂ fold change.
-The last two columns are our estimate closest to zero (or farthest past it) under the other priors, and in the leave-out fits.
-:::
 {% endif %}
 """
 
@@ -255,7 +215,6 @@ helpers.values(
     factor=auditing.SCALE_FACTOR,
     fixed_scale=auditing.FIXED_SCALE,
     least_fold=2 ** tiers.least_robust_change(run.dataset.design),
-    shared_noise=tiers.SHARED_NOISE,
     too_small=(cases.doubts(genes) == "small").sum(),
     most_doubt=tiers.MOST_DOUBT,
     least_probability=tiers.LEAST_DIRECTION_PROBABILITY,
@@ -299,7 +258,7 @@ if audit.left_out:
     changes = fits.changes()
     lost = changes["lost_share"].groupby("method", sort=False).mean().dropna()
     responses = stability.own_responses(run.dataset)
-    held_out = stability.held_out_agreement(fits, audit.folds, responses)
+    held_out = stability.held_out_agreement(fits, audit, responses)
     helpers.values(
         ours={"lost": without["lost_share"].to_numpy(), "calls": without["calls"].to_numpy()},
         lapsing=lapsing,
@@ -328,65 +287,6 @@ helpers.values(
     named=named.sum(),
     most_named={"name": named.index[0], "genes": named.iloc[0]} if len(named) else None,
     named_robust=(members["robust"] & members["influential_block"]).sum(),
-)
-
-# %%
-lfc, unbounded = genes["log2FoldChange"], genes["note"] == "size_from_prior"
-columns = pd.DataFrame(
-    {
-        "Gene": genes["name"],
-        "Mean count": genes["baseMean"],
-        "DESeq2 LFC": genes["deseq2_log2FoldChange"],
-        "Adjusted p": genes["deseq2_padj"],
-        "LFC": lfc,
-        "Lower": genes["lower"],
-        "Upper": genes["upper"],
-        "Other priors": lfc * stability.least_retained(posterior, audit.other_priors),
-        "Leave-out": lfc * stability.least_retained(posterior, audit.left_out),
-    }
-)
-formats = dict.fromkeys(columns.columns[1:], 2) | {"Mean count": 0}
-formats["Adjusted p"] = lambda p: helpers.number(p, 1)
-
-
-def gene_table(name, table):
-    helpers.table(name, table, {key: form for key, form in formats.items() if key in table})
-
-
-robust, strongest = genes[members["robust"]], cases.strongest_robust(genes, 8)
-if len(robust):
-    marked = columns.assign(Gene=genes["name"].mask(unbounded, genes["name"] + " †"))
-    gene_table(
-        "sensitivity-robust", marked.loc[strongest.index].drop(columns=["DESeq2 LFC", "Adjusted p"])
-    )
-
-reported = genes[agreement.run_calls(run)["DESeq2"] != 0]
-doubts = cases.doubts(reported).value_counts()
-reasons = {
-    "block": f"Leans on one {unit}",
-    "peer": "Methods differ",
-    "prior": "Leans on the prior",
-    "small": "Small change",
-    "uncalled": "Not called by us",
-    "unconverged": "Not converged",
-}
-if len(doubts):
-    fragile = cases.fragile(reported, 3)
-    table = columns.loc[fragile.index].drop(columns=["Mean count", "Lower", "Upper"])
-    reason = fragile["doubt"].map(lambda doubt: f"{reasons[doubt]} ({doubts[doubt]:,})")
-    table.insert(0, "Reason", reason.mask(reason.duplicated(), ""))
-    gene_table("sensitivity-fragile", table)
-helpers.values(
-    robust_up=(robust["call"] == "up").sum(),
-    robust_fold=2 ** size[robust.index].median(),
-    robust_large=(size[robust.index] >= 1).sum(),
-    strongest={
-        way: strongest["name"][strongest["call"] == way].to_numpy()[:3] for way in ("up", "down")
-    },
-    unbounded=unbounded[strongest.index].any(),
-    deseq2_calls=len(reported),
-    doubted=doubts.sum(),
-    doubts=doubts,
 )
 
 # %% tags=["airway"]
@@ -438,7 +338,6 @@ claim(
     by_evidence["sure"] < 0.05 and min(by_evidence["barely"], barely_large) > 0.85,
     "The flag marks calls that were barely made, whatever their size.",
 )
-claim(len(robust) >= members["all_agree"].sum() / 2, "At least half of all_agree is robust.")
 claim(priors["undone"]["narrower"] > 0.95 * flagged.sum(), "The narrower prior does the damage.")
 flags = ["prior_sensitive", "block_sensitive"]
 claim((agreed_flags[flags] < members[flags].sum() / 2).all(), "Flags gather in disputed calls.")
@@ -449,14 +348,11 @@ claim(halved < 0.25 * lapsing, "Most lapses are lost power.")
 claim(halved < 0.5 * members["block_sensitive"].sum(), "Most flagged calls keep their size.")
 claim(agreed_flags["block_sensitive"] < 0.02 * agreed_flags["all_agree"], "Few agreed are flagged.")
 claim(without["reversed"].sum() == 0, "No leave-out fit reverses a call.")
+agree = held_out["agree"]
 claim(
-    0.75 < held_out["agree"]["ours"] < held_out["agree"]["both"], "Extra calls predict, but less."
+    max(0.75, agree["neither"] + 0.1) < agree["ours"] < agree["both"],
+    "Extra calls predict better than uncalled genes, and worse than shared calls.",
 )
 claim(named.iloc[0] > 0.5 * named.sum(), "One donor is named far more often than the others.")
 gains = changes["gained"].unstack("method").idxmax()
 claim((gains == named.index[0]).all(), "Without that donor, every method gains most calls.")
-claim(doubts["block"] < 0.25 * doubts.sum(), "Few fragile DESeq2 calls lean on a donor.")
-claim(
-    doubts["prior"] + doubts["small"] > 0.75 * doubts.sum(),
-    "Most fragile DESeq2 calls are small, or lean on the prior.",
-)

@@ -100,6 +100,11 @@ rows = {
         number(plan.thinned_genes),
         "Planted",
     ),
+    "A responding minority": (
+        f"{plan.minority_splits} even and {plan.minority_splits} uneven",
+        number(plan.held_out_genes),
+        "Planted",
+    ),
     "Few effects": (
         f"{plan.few_splits} each with {listing(plan.changed)} changed",
         "All",

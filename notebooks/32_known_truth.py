@@ -12,7 +12,7 @@ Within a condition no pDC sample has a partner, so these splits are unpaired and
 ## Null splits
 
 Every call in a null split is false, and we make one in fewer splits than DESeq2 does ({numref}`tab-null`).
-Without its guards our rule would call something more often.
+The guards of our rule, which were chosen to lower that count, spare none of these splits.
 edgeR and voom do as well as we do or better, and with this few splits the intervals are wide.
 With no true effects, an FDR of {{ fdr|fixed(2) }} should allow a call in one split of {{ (1 / fdr)|fixed(0) }}.
 
@@ -75,9 +75,10 @@ In pDC it is large, and lies mostly in the lower two thirds of expression, where
 The likely reason is that with so few responders the learned prior is very narrow, and a large difference between three noisy samples and three others can also be read as a large dispersion.
 The posterior keeps both readings, and the sign is then not sure enough for a call.
 DESeq2 pays for its power there with {{ mistaken.deseq2 }} false calls against our {{ mistaken.ours }}.
-edgeR finds {{ edger.found|percent }} as many as DESeq2, with {{ edger.false|count("false call") }}, so it has the better list here.
+Its list is {{ unchanged.deseq2|percent }} false, and ours {{ unchanged.ours|percent }}.
+edgeR is more cautious still: it finds {{ edger.found|percent }} as many as DESeq2, with {{ edger.false|count("false call") }}.
 
-The gap can be closed only by calling genes that are far from sure.
+Our model can close the gap only by calling genes that are far from sure.
 Suppose that, in a split with any call, we also call every two-fold estimate with a local false sign rate of up to {{ loose.doubt|percent }}.
 We then find {{ loose.found|percent }} as many as DESeq2, still with fewer false calls, {{ loose.false }}.
 But {{ loose.added_false|percent }} of the genes so added are unchanged, and their intervals mostly include zero, so we leave them as leads.
@@ -155,7 +156,7 @@ claim(
     worst.drop([ROBUST, UNGUARDED]).min() > 50,
     "In the worst null split every method calls many genes.",
 )
-claim((with_call[UNGUARDED] > with_call[OURS]).all(), "The guards spare some null splits.")
+claim((with_call[UNGUARDED] == with_call[OURS]).all(), "The guards spare no null split.")
 
 # %%
 thinned = studies.thinned()
@@ -249,6 +250,7 @@ helpers.values(
     loose=loose,
     lower=both(lower),
     mistaken=both(false),
+    unchanged=both(false / (false + true_calls)),
     well_expressed=thinning.WELL_EXPRESSED,
     knock={
         "called": knock["called"].sum(),
@@ -268,8 +270,8 @@ claim(
     "The gap lies mostly in the lower two thirds of expression.",
 )
 claim(
-    power.loc["pDC", EDGER] > 0.75 * power.loc["pDC", OURS] and false[EDGER] < false[OURS] / 10,
-    "edgeR finds nearly as many as we do, with far fewer false calls.",
+    true_calls[EDGER] < true_calls[OURS] and false[EDGER] <= false[OURS] < false[DESEQ2] / 10,
+    "DESeq2 makes far more false calls than we do, and edgeR is more cautious still.",
 )
 claim(
     loose["found"] > 0.9 and loose["false"] < false[DESEQ2] and loose["added_false"] > 0.5,

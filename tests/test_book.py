@@ -57,7 +57,7 @@ def test_the_pdf_has_the_same_summary(report):
 
 
 def test_the_airway_findings_fail_on_data_that_do_not_bear_them_out(report, tmp_path):
-    with pytest.raises(BuildError, match="14_conclusion says something that the data don't"):
+    with pytest.raises(BuildError, match="15_conclusion says something that the data don't"):
         build_book(
-            report, cache_directory=tmp_path, title="", airway=True, out=tmp_path, only=("14",)
+            report, cache_directory=tmp_path, title="", airway=True, out=tmp_path, only=("15",)
         )

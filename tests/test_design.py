@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from candorseq.design import CONTRAST, build_design
+from candorseq.design import build_design
 from candorseq.errors import InputError
 from candorseq.settings import Question
 
@@ -15,9 +15,8 @@ def design(columns, **options):
 
 
 def weights(built):
-    """What least squares multiplies each sample by, to estimate the tested coefficient."""
     assert np.linalg.matrix_rank(built.matrix) == built.matrix.shape[1]
-    return np.linalg.pinv(built.matrix)[CONTRAST]
+    return built.estimator
 
 
 @pytest.mark.parametrize(

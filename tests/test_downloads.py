@@ -92,10 +92,10 @@ def test_liver_rounds_counts_and_matches_samples_by_name(monkeypatch):
 
 def test_a_file_is_out_of_reach_only_if_the_local_folder_lacks_it(plant, monkeypatch):
     plant("hiv", "here")
-    assert downloads.can_get("hiv")
-    assert not downloads.can_get("rat_liver")
+    assert "hiv" in downloads.obtainable()
+    assert "rat_liver" not in downloads.obtainable()
     monkeypatch.delenv("CANDORSEQ_DATA")
-    assert downloads.can_get("rat_liver")
+    assert "rat_liver" in downloads.obtainable()
 
 
 def test_hiv_pairs_channels_and_drops_positions(plant):

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from candorseq.pattern.api import patterns
     from candorseq.run import Run
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["InputError", "Run", "audit", "book", "fit", "load", "patterns"]
 
 _HOMES = {"InputError": "errors", "Run": "run", "patterns": "pattern.api"}

@@ -14,6 +14,11 @@ def svalues(lfsr: Floats) -> Floats:
     return running_mean[np.searchsorted(ordered, lfsr, side="right") - 1]
 
 
+def anything_changed(lfsr: Floats, rule: CallRule) -> bool:
+    """Whether one of these converged genes is sure enough for any to be called."""
+    return bool((lfsr <= rule.surest_lfsr).any())
+
+
 def with_calls(summary: pd.DataFrame, rule: CallRule) -> pd.DataFrame:
     """Add `svalue`, and `direction`: +1 or -1 for a call, else 0.
 
@@ -26,6 +31,5 @@ def with_calls(summary: pd.DataFrame, rule: CallRule) -> pd.DataFrame:
     below = summary["upper"].to_numpy() < -rule.lfc_threshold
     large = summary["log2FoldChange"].abs().to_numpy() >= rule.lfc_threshold + 1
     sure = (svalue <= rule.svalue) & (large | (lfsr <= rule.small_lfsr))
-    anything_changed = (lfsr[trusted] <= rule.surest_lfsr).any()
-    direction = (above.astype(int) - below) * (sure & anything_changed)
+    direction = (above.astype(int) - below) * (sure & anything_changed(lfsr[trusted], rule))
     return summary.assign(svalue=svalue, direction=direction)

@@ -54,6 +54,11 @@ class Design:
         return np.column_stack([intercept, self.contrast, *(term.columns for term in self.terms)])
 
     @property
+    def estimator(self) -> Floats:
+        """The weight of each sample in the least-squares estimate of the contrast."""
+        return np.linalg.pinv(self.matrix)[CONTRAST]
+
+    @property
     def residual_df(self) -> int:
         return len(self.sheet) - 2 - sum(term.columns.shape[1] for term in self.terms)
 

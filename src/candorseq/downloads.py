@@ -182,10 +182,10 @@ def hedenfalk() -> Experiment:
     return _experiment(values, sheet, "hedenfalk")
 
 
-def can_get(key: str) -> bool:
-    """False if CANDORSEQ_DATA names a folder that lacks this file."""
+def obtainable() -> list[str]:
+    """The keys of SOURCES, less those that are missing from the folder in CANDORSEQ_DATA."""
     folder = os.environ.get("CANDORSEQ_DATA")
-    return not folder or any(Path(folder).rglob(SOURCES[key].name))
+    return [key for key, s in SOURCES.items() if not folder or any(Path(folder).rglob(s.name))]
 
 
 def _fetch(key: str) -> Path:

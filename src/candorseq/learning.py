@@ -13,7 +13,7 @@ from candorseq.engine.problem import pose
 from candorseq.parallel import Workers
 from candorseq.priors import Priors, trend_basis
 from candorseq.settings import FixedPriors
-from candorseq.shared_noise import learn_loadings
+from candorseq.shared_noise import SharedNoise, adjusted, learn_shared_noise
 
 KNOTS = 9
 # The likelihood takes shared noise at its average size, but along one contrast it is usually
@@ -32,13 +32,16 @@ _HIGHEST = np.r_[np.full(KNOTS, 1.5), np.log(30), 1.0, np.full(KNOTS, 3.0), np.l
 
 @dataclass(frozen=True)
 class Form:
-    """What the effect's scale follows. The paper takes each out, to show what it does."""
+    """The parts of the method. The paper takes each out, to show what it does."""
 
     scale_follows_expression: bool = True
     scale_follows_dispersion: bool = True
+    shifted: bool = True
+    widened: bool = True
 
 
 FULL, CONSTANT = Form(), Form(scale_follows_expression=False, scale_follows_dispersion=False)
+INDEPENDENT_GENES = Form(shifted=False, widened=False)
 
 
 def hyperprior() -> tuple[Floats, Floats]:
@@ -58,9 +61,10 @@ def hyperprior() -> tuple[Floats, Floats]:
 def learn_priors(
     dataset: Dataset, fixed: FixedPriors, workers: Workers, form: Form = FULL
 ) -> Priors:
-    priors, _ = most_likely_priors(dataset, fixed, workers, form)
-    priors = replace(priors, loadings=learn_loadings(dataset))
-    return priors.rescaled(WIDENING) if fixed.prior_scale is None else priors
+    noise = learn_shared_noise(dataset) if form.shifted else SharedNoise()
+    priors, _ = most_likely_priors(adjusted(dataset, noise.excess), fixed, workers, form)
+    priors = replace(priors, loadings=noise.loadings)
+    return priors.rescaled(WIDENING) if form.widened and fixed.prior_scale is None else priors
 
 
 def most_likely_priors(

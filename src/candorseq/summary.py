@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from candorseq.calls import anything_changed
 from candorseq.design import Design
 from candorseq.settings import CallRule
 from candorseq.tiers import TIERS, least_robust_change
@@ -23,8 +24,9 @@ def summarise(results: pd.DataFrame, design: Design, rule: CallRule) -> str:
         f"Called {calls.get('up', 0):,} up and {calls.get('down', 0):,} down "
         f"(s-value at most {rule.svalue:g}{beyond}).",
     ]
-    withheld = (results["svalue"] <= rule.svalue).any()
-    if withheld and (results["lfsr"][results["status"] == "ok"] > rule.surest_lfsr).all():
+    converged = results[results["status"] == "ok"]
+    passing = (converged["svalue"] <= rule.svalue).any()
+    if passing and not anything_changed(converged["lfsr"].to_numpy(), rule):
         lines.append(
             "Some genes pass the s-value, but none is sure enough to show that anything changed: "
             f"that takes an lfsr of at most {rule.surest_lfsr:g}."
@@ -33,7 +35,7 @@ def summarise(results: pd.DataFrame, design: Design, rule: CallRule) -> str:
         tiers = results["tier"].value_counts()
         lines.append("Tiers: " + ", ".join(f"{t} {tiers[t]:,}" for t in TIERS if t in tiers) + ".")
         if (results["call"] != "none").any():
-            lines.append(_robustness(results[results["status"] == "ok"], design))
+            lines.append(_robustness(converged, design))
     return "\n".join(lines)
 
 

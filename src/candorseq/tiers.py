@@ -5,7 +5,7 @@ import pandas as pd
 
 from candorseq.arrays import Bools, Ints
 from candorseq.auditing import Audit
-from candorseq.design import CONTRAST, Design
+from candorseq.design import Design
 from candorseq.peers import peer_calls
 
 TIERS = (
@@ -66,7 +66,7 @@ def depends_on_fold(posterior: pd.DataFrame, refit: pd.DataFrame) -> Bools:
 
 def least_robust_change(design: Design) -> float:
     """In log2 units. It is 1.25-fold for four against four, and falls as samples are added."""
-    return SHARED_NOISE * float(np.linalg.norm(np.linalg.pinv(design.matrix)[CONTRAST]))
+    return SHARED_NOISE * float(np.linalg.norm(design.estimator))
 
 
 def audit_columns(posterior: pd.DataFrame, audit: Audit, design: Design) -> pd.DataFrame:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,11 +42,14 @@ def test_a_call_is_scored_against_the_donor_that_was_left_out():
     calls = pd.DataFrame({"candorseq": [1, -1, 1, 0], "DESeq2": [1, 0, 0, 0]})
     fits = stability.LeaveOut(calls, {"a": calls})
     responses = pd.DataFrame({"a": [1.0, -1, -1, 1, 1], "b": -9.0})
-    scores = stability.held_out_agreement(fits, {"a": ("a",)}, responses)
+    refit = pd.DataFrame({"log2FoldChange": [2, -2, 2, -0.1, 1]})
+    audit = SimpleNamespace(folds={"a": ("a",)}, left_out={"a": refit})
+    scores = stability.held_out_agreement(fits, audit, responses)
+    assert scores.loc["neither"].tolist() == [1, 0]
     assert scores.loc["both"].tolist() == [1, 1]
     assert scores.loc["ours"].tolist() == [2, 0.5]
     assert scores.loc["deseq2", "trials"] == 0
-    assert stability.held_out_agreement(fits, {"a": ("a",)}, pd.DataFrame()).empty
+    assert stability.held_out_agreement(fits, audit, pd.DataFrame()).empty
 
 
 def test_least_retained_is_negative_for_a_reversed_estimate():

@@ -71,6 +71,23 @@ def test_thinning_plants_the_effect_and_only_removes_reads(unpaired, effect):
     assert kept[3:].mean() - kept[:3].mean() == pytest.approx(effect, abs=0.03)
 
 
+@pytest.mark.parametrize("effect", [2, -2])
+def test_an_uneven_response_keeps_the_effect_as_its_mean(unpaired, effect):
+    rng = np.random.default_rng(2)
+    dataset = null_split(unpaired[0], 3, 0, rng)
+    thinned = thinning.thin(dataset, np.full(len(dataset.rows), effect), rng, unevenness=0.5)
+    kept = np.log2(thinned.counts.sum(axis=0) / dataset.counts.sum(axis=0))
+    assert (kept - kept[0]) / effect == pytest.approx([0, 0, 0, 0.5, 1, 1.5], abs=0.03)
+
+
+def test_even_and_uneven_trials_plant_the_same_effects(unpaired):
+    even, uneven = trials.minority(unpaired[0], replace(SMALL, minority_splits=1))
+    shared = even.truth.index.intersection(uneven.truth.index)
+    assert even.truth.loc[shared].equals(uneven.truth.loc[shared])
+    assert 0 < (even.truth["truth"] != 0).mean() < 0.2
+    assert even.dataset.counts.sum() != uneven.dataset.counts.sum()
+
+
 def test_each_planted_truth_belongs_to_its_gene(unpaired):
     for trial in trials.thinned(unpaired[0], replace(SMALL, thinned_splits=1, thinned_genes=200)):
         seen = plain_estimate(trial.dataset.normalised, trial.dataset.design)["truth"]

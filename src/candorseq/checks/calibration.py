@@ -5,7 +5,7 @@ import pandas as pd
 
 from candorseq.arrays import Ints
 from candorseq.dataset import Dataset
-from candorseq.learning import learn_priors, most_likely_priors
+from candorseq.learning import FULL, Form, learn_priors
 from candorseq.parallel import Workers
 from candorseq.posterior import sample_posterior
 from candorseq.priors import Priors
@@ -21,16 +21,14 @@ def recover_truth(
     priors: Priors,
     seed: int,
     workers: Workers,
-    plain: bool = False,
+    form: Form = FULL,
 ) -> pd.DataFrame:
     """Simulate, learn the priors afresh, and `score` the genes whose rows are `sampled`.
 
     All genes inform the priors. Their error from a few would swamp that of the posteriors.
-    A `plain` fit makes no allowance for shared noise, of which these counts have none.
     """
     simulated, truth = simulate_like(dataset, priors, seed=seed)
-    inputs = simulated, FixedPriors(), workers
-    learned = most_likely_priors(*inputs)[0] if plain else learn_priors(*inputs)
+    learned = learn_priors(simulated, FixedPriors(), workers, form)
     kept = np.isin(dataset.rows, sampled)
     posterior = sample_posterior(
         simulated.genes(kept), learned, Sampling(seed=seed), CallRule(), workers

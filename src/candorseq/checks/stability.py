@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from candorseq.auditing import without_each_fold
+from candorseq.auditing import Audit, without_each_fold
 from candorseq.checks.agreement import method_calls
 from candorseq.dataset import Dataset
 from candorseq.parallel import Workers
@@ -93,19 +93,20 @@ def own_responses(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(responses, dataset.rows)
 
 
-def held_out_agreement(
-    fits: LeaveOut, folds: Mapping[str, tuple[str, ...]], responses: pd.DataFrame
-) -> pd.DataFrame:
+def held_out_agreement(fits: LeaveOut, audit: Audit, responses: pd.DataFrame) -> pd.DataFrame:
     """How often a donor that a fit never saw responds in the direction that the fit called.
 
     `trials` counts pairs of a call and a held-out donor. Empty if no donor has its own response.
+    The baseline is `neither`: the genes without a call, in the direction of our estimate.
     """
-    trials: dict[str, list[pd.Series]] = {"both": [], "ours": [], "deseq2": []}
+    trials: dict[str, list[pd.Series]] = {"both": [], "ours": [], "deseq2": [], "neither": []}
     for fold, calls in fits.without.items():
         ours, theirs = calls["candorseq"], calls["DESeq2"]
         same = ours == theirs
         kinds = {"both": ours * same, "ours": ours * ~same, "deseq2": theirs * ~same}
-        for unit in responses.columns.intersection(pd.Index(folds[fold])):
+        estimate = audit.left_out[fold]["log2FoldChange"].loc[calls.index]
+        kinds["neither"] = estimate * (same & (ours == 0))
+        for unit in responses.columns.intersection(pd.Index(audit.folds[fold])):
             for kind, called in kinds.items():
                 trials[kind].append((called * responses[unit])[called.index][called != 0] > 0)
     pooled = {kind: pd.concat(parts) for kind, parts in trials.items() if parts}

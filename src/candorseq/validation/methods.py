@@ -6,7 +6,7 @@ and `doubt` ranks the genes: a p-value or, where the method has one, the local f
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from candorseq.cache import Cache
 from candorseq.calls import with_calls
 from candorseq.companions.shrinkage import shrink_deseq2
 from candorseq.dataset import Dataset
-from candorseq.learning import CONSTANT, WIDENING, learn_priors
+from candorseq.learning import CONSTANT, INDEPENDENT_GENES, Form, learn_priors
 from candorseq.parallel import Workers
 from candorseq.peers import peer_calls
 from candorseq.peers.cached import run_peers
@@ -105,14 +105,9 @@ def _robust(analysis: Analysis) -> pd.DataFrame:
     return ours.assign(call=ours["call"] * (analysis.flags["robust"] == "true"))
 
 
-def _one_scale(analysis: Analysis) -> pd.DataFrame:
-    inputs = analysis.dataset, analysis.settings.priors, analysis.workers, CONSTANT
+def _simpler(form: Form, analysis: Analysis) -> pd.DataFrame:
+    inputs = analysis.dataset, analysis.settings.priors, analysis.workers, form
     return _bayesian(analysis.refit(analysis.cache.call(learn_priors, *inputs)))
-
-
-def _adjusted(analysis: Analysis, *, shift: bool, widen: bool) -> pd.DataFrame:
-    priors = analysis.priors if shift else replace(analysis.priors, loadings={})
-    return _bayesian(analysis.refit(priors if widen else priors.rescaled(1 / WIDENING)))
 
 
 def _shrunken(analysis: Analysis) -> pd.DataFrame:
@@ -134,10 +129,10 @@ METHODS: dict[str, Method] = {
 }
 # Ours with a part taken out.
 SIMPLER: dict[str, Method] = {
-    NO_SHIFT: lambda analysis: _adjusted(analysis, shift=False, widen=True),
-    NO_WIDENING: lambda analysis: _adjusted(analysis, shift=True, widen=False),
-    UNADJUSTED: lambda analysis: _adjusted(analysis, shift=False, widen=False),
-    ONE_SCALE: _one_scale,
+    NO_SHIFT: partial(_simpler, Form(shifted=False)),
+    NO_WIDENING: partial(_simpler, Form(widened=False)),
+    UNADJUSTED: partial(_simpler, INDEPENDENT_GENES),
+    ONE_SCALE: partial(_simpler, CONSTANT),
     UNGUARDED: lambda analysis: _bayesian(
         with_calls(analysis.posterior, CallRule(plain_rule=True))
     ),

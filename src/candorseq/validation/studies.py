@@ -15,10 +15,12 @@ from candorseq.validation.methods import (
     DESEQ2,
     EDGER,
     METHODS,
+    NO_SHIFT,
     OURS,
     PEERS,
     REFIT_DRAWS,
     ROBUST,
+    SHRUNKEN,
     SIMPLER,
     UNGUARDED,
     VOOM,
@@ -60,6 +62,12 @@ class Studies:
 
     def thinned(self) -> pd.DataFrame:
         return self._run(trials.thinned, [OURS, *PEERS])
+
+    def null_unshifted(self) -> pd.DataFrame:
+        return self._run(trials.null, [OURS, NO_SHIFT, DESEQ2])
+
+    def minority(self) -> pd.DataFrame:
+        return self._run(trials.minority, [OURS, NO_SHIFT, SHRUNKEN])
 
     def few_changed(self) -> pd.DataFrame:
         return self._run(trials.few_changed, [OURS, DESEQ2, EDGER, VOOM])

@@ -12,15 +12,23 @@ from candorseq.preprocess import median_of_ratios
 LARGE_EFFECTS = (2.0, 3.0)
 KNOCK_DOWN = -3.0
 WELL_EXPRESSED = 200
+UNEVENNESS = 0.35
 
 
-def thin(dataset: Dataset, effects: Floats, rng: np.random.Generator) -> Dataset:
+def thin(
+    dataset: Dataset, effects: Floats, rng: np.random.Generator, unevenness: float = 0.0
+) -> Dataset:
     """Drop reads at random from the group that is to be lower, and normalise afresh.
 
     A thinned negative binomial count is negative binomial with the same dispersion.
+    The treated samples' responses run evenly from 1 - `unevenness` to 1 + `unevenness` times the
+    effect, alike for all genes.
     """
-    lowered = effects[:, None] * dataset.design.contrast < 0
-    counts = rng.binomial(dataset.counts, np.where(lowered, 2 ** -np.abs(effects[:, None]), 1.0))
+    treated = dataset.design.contrast > 0
+    strength = np.zeros(len(treated))
+    strength[treated] = 1 + unevenness * np.linspace(-1, 1, treated.sum())
+    changes = np.outer(effects, strength)
+    counts = rng.binomial(dataset.counts, 2 ** (changes - changes.max(axis=1, keepdims=True)))
     return replace(dataset, counts=counts, size_factors=median_of_ratios(counts.astype(float)))
 
 

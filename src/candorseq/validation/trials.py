@@ -30,6 +30,7 @@ class Plan:
     null_splits: int = 20
     thinned_splits: int = 8
     thinned_genes: int = 600
+    minority_splits: int = 16
     changed: tuple[int, ...] = (1, 5, 20, 50)
     few_splits: int = 4
 
@@ -78,6 +79,17 @@ def thinned(source: Replicates, plan: Plan) -> Iterator[Trial]:
             yield Trial(source.name, name, split, *_planted(dataset, kept, effects, rng))
 
 
+def minority(source: Replicates, plan: Plan) -> Iterator[Trial]:
+    """A tenth of the genes respond: alike in each treated sample, or more in some than others."""
+    for split in range(plan.minority_splits):
+        for name, unevenness in {"even": 0.0, "uneven": thinning.UNEVENNESS}.items():
+            dataset, rng = _null(source, plan, "a minority", split)
+            kept = some_genes(dataset, plan.held_out_genes, rng)
+            effects = thinning.sparse(len(dataset.rows), rng)
+            planted = _planted(dataset, kept, effects, rng, unevenness)
+            yield Trial(source.name, name, split, *planted)
+
+
 def few_changed(source: Replicates, plan: Plan) -> Iterator[Trial]:
     for split in range(plan.few_splits):
         for changed in plan.changed:
@@ -102,10 +114,15 @@ def _null(
 
 
 def _planted(
-    dataset: Dataset, kept: Dataset, effects: Floats, rng: np.random.Generator
+    dataset: Dataset,
+    kept: Dataset,
+    effects: Floats,
+    rng: np.random.Generator,
+    unevenness: float = 0.0,
 ) -> tuple[Dataset, pd.DataFrame]:
     """Thin all genes, so that the size factors feel the effects, and then keep the subset."""
-    changed = replace(thinning.thin(dataset, effects, rng), factors_chosen=kept.factors_chosen)
+    changed = thinning.thin(dataset, effects, rng, unevenness)
+    changed = replace(changed, factors_chosen=kept.factors_chosen)
     counted = changed.counts.sum(axis=1) >= Preprocessing().min_count
     chosen = np.isin(dataset.rows, kept.rows) & counted
     return changed.genes(chosen), _known(dataset, effects)[chosen]

@@ -4,10 +4,10 @@
 
 **Shared variation that lines up with the groups defeats every method.**
 Growth, handling and library preparation move many genes together.
-The peers take no account of that, and we remove only a part of what shows in the residuals ({numref}`sec-model-shared`).
+The peers take no account of that, and we can remove only what shows in the residuals ({numref}`sec-model-shared`).
 If such a factor happens to follow the groups, its genes can be called by all three methods, and survive every refit.
 Our model has a further weakness here.
-It learns the size of typical effects from all genes, so it reads the shared variation as signal, widens its prior and calls more.
+It learns the size of typical effects from all genes, so it reads what is left of the shared variation as signal, widens its prior and calls more.
 Agreement between the methods is no protection, since they see the same counts.
 Randomising the handling of samples protects against it, and an independent experiment can expose it.
 {% if airway %}

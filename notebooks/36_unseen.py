@@ -37,7 +37,7 @@ from candorseq.validation.methods import DESEQ2, OURS, ROBUST
 from candorseq.validation.studies import Studies
 from candorseq.validation.trials import Plan
 
-if not downloads.can_get("rat_liver"):
+if "rat_liver" not in downloads.obtainable():
     helpers.values(targets=[], file=downloads.SOURCES["rat_liver"].name)
 else:
     plan, experiments = (

@@ -4,12 +4,13 @@
 
 {% set s = pages.sensitivity %}
 {% set c = pages.comparison %}
+{% set strongest = pages.robust.strongest %}
 {% if airway %}
 Dexamethasone changes the expression of thousands of genes in airway smooth muscle, and the evidence for them is of three grades.
 
 The {{ s.robust }} robust genes can be trusted as far as four donors allow.
 Three methods call them, their direction stays sure under every prior that we tried, and none depends on one donor.
-They include the six known targets, and the strongest are {{ s.strongest.up|map("italic")|listing }} (up) and {{ s.strongest.down|map("italic")|listing }} (down).
+They include the six known targets, and the strongest are {{ strongest.up|map("italic")|listing }} (up) and {{ strongest.down|map("italic")|listing }} (down).
 
 Another {{ s.agreed - s.robust }} genes are called by all three methods, but change too little to be told from shared noise ({{ s.too_small }}), or are flagged, nearly always because the evidence is too slight to withstand a sceptical prior.
 They should be reported with their intervals and their flags.
@@ -33,11 +34,11 @@ DESeq2 or edgeR calls {{ (c.tiers.frequentist_only + c.tiers.weak)|count("gene")
 For {{ s.comparison }}, the Bayesian model calls {{ s.called|words }} of {{ s.genes }} genes, and both DESeq2 and edgeR confirm {{ s.agreed|words if s.agreed else "none" }}.
 {% if s.robust %}
 Of these, {{ s.robust }} also survive{{ "s" if s.robust == 1 else "" }} other priors and the loss of any one {{ s.unit }}, and can be reported with most confidence.
-{% if s.strongest.up %}
-The strongest rise is in {{ s.strongest.up|map("italic")|listing }}.
+{% if strongest.up %}
+The strongest rise is in {{ strongest.up|map("italic")|listing }}.
 {% endif %}
-{% if s.strongest.down %}
-The strongest fall is in {{ s.strongest.down|map("italic")|listing }}.
+{% if strongest.down %}
+The strongest fall is in {{ strongest.down|map("italic")|listing }}.
 {% endif %}
 {% elif s.complete %}
 No call passes every check, so all are provisional.

@@ -17,7 +17,7 @@ A ranked analysis of gene sets, on the column `stat`, may still find a coordinat
 **Name and follow up the robust genes** ({{ s.robust }}; `robust` is `true`).
 Choose among them by the end of the interval that is nearer to zero, which is a cautious estimate of the change.
 {% if airway %}
-The {{ s.robust_large }} with an estimated change of at least two-fold are the place to start.
+The {{ pages.robust.robust_large }} with an estimated change of at least two-fold are the place to start.
 {% endif %}
 {% elif not s.complete %}
 **No gene could be checked in full**, because the design is too small to leave out each {{ s.unit }}.
