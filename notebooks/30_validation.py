@@ -54,22 +54,25 @@ They describe these two experiments, whose samples recur from split to split, an
 ## What was tuned, and on what
 
 These results flatter the method, in ways that a reader should weigh.
-The form of the prior, the allowance for shared noise, the call rule and the cut-offs of the flags were all chosen to meet these targets, on other splits of the same samples.
-Three earlier versions were judged on splits of their own, missed targets, and were revised.
-The call rule was also tried on a time course in fission yeast, and the shift on rat liver.
-The held-out splits reported here were drawn after the last change to the method.
-The null and planted splits had been run once before that change, which they did not inform.
+The form of the prior and the constants of {numref}`tab-validation-tuned` were all chosen to meet these targets, on other splits of the same samples.
+Four earlier versions were judged, missed targets, and were revised; the last of them was judged on the splits reported here.
+The change that followed it, the quiet case of the shift, was chosen on other splits, and those of {numref}`sec-shared_noise` with a responding minority were drawn after it.
 The margins on yeast are as small as the differences between one set of splits and the next.
 On one earlier set our error was slightly larger than shrunken DESeq2's, so read the two as about equal there.
-For a comparison that nothing was tuned to, see {numref}`sec-unseen`.
+The rats of {numref}`sec-unseen` had a smaller part in the tuning, but no comparison in this paper is wholly blind.
+
+:::{table} validation-tuned
+**The constants that were tuned**, and the splits on which they were chosen. {numref}`sec-model` and {numref}`sec-sensitivity` define them.
+:::
 """
 
 # %%
 import pandas as pd
 
 import helpers
-from candorseq import downloads
+from candorseq import downloads, learning, priors, shared_noise, tiers
 from candorseq.peers import FDR
+from candorseq.settings import CallRule
 from candorseq.validation.studies import Studies
 
 studies = Studies(helpers.run().cache, helpers.workers())
@@ -114,3 +117,32 @@ rows = {
 }
 table = pd.DataFrame(rows, ["Splits", "Genes", "Truth"]).T.rename_axis("Study")
 helpers.table("validation-plan", table)
+
+# %%
+rule, both = CallRule(), "yeast and pDC"
+tuned = {
+    "Weight of the wide component": ([priors.WIDE_WEIGHT], f"Few effects, {both}"),
+    "Widening of the scale": ([learning.WIDENING], f"Held-out, {both}"),
+    "Broad response: share, bound": (
+        [shared_noise.BROAD_SHARE, shared_noise.LARGEST_BROAD_SHIFT],
+        f"Held-out, {both}",
+    ),
+    "From broad to strong": (shared_noise.BROAD_TO_STRONG, "Held-out, rat liver"),
+    "From quiet to broad": (shared_noise.QUIET_TO_BROAD, "All kinds, all three experiments"),
+    "Quiet response: bound, core, spread": (
+        [shared_noise.LARGEST_QUIET_SHIFT, shared_noise.CORE, shared_noise.LARGEST_SPREAD],
+        "Null and planted, all three experiments",
+    ),
+    "s-value and its two guards": (
+        [rule.svalue, rule.small_lfsr, rule.surest_lfsr],
+        f"Held-out and null, {both}; a time course in fission yeast",
+    ),
+    "Flags: doubt, direction, size kept": (
+        [tiers.MOST_DOUBT, tiers.LEAST_DIRECTION_PROBABILITY, tiers.LEAST_RETAINED_EFFECT],
+        f"Held-out, {both}",
+    ),
+    "Noise behind the least robust change": ([tiers.SHARED_NOISE], f"Held-out, {both}"),
+}
+rows = {name: (", ".join(f"{v:g}" for v in values), on) for name, (values, on) in tuned.items()}
+table = pd.DataFrame(rows, ["Value", "Chosen on"]).T.rename_axis("Constant")
+helpers.table("validation-tuned", table)

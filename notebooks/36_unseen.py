@@ -13,8 +13,8 @@ Its intervals hold their level, and it seldom calls anything in a null split.
 
 The data are liver slices of rats ({{ credit }}), of which the source holds only {{ genes }} genes, as estimated counts that we rounded.
 *Liver* compares {{ groups.BDL|words }} samples after bile duct ligation with {{ groups.Sham|words }} after sham surgery.
-It is not a blind test: an earlier version did worse on it, which is why the shift now falls under a strong response.
-*Sorafenib* compares the ligated samples with {{ groups.BDL_Sora|words }} that also had that drug, and was run once, after the last change to the method.
+*Sorafenib* compares the ligated samples with {{ groups.BDL_Sora|words }} that also had that drug.
+Neither is a blind test: other splits of these samples helped to set the limits of the shift ({numref}`tab-validation-tuned`).
 Both are unpaired. With so few samples the held-out splits have only {{ sizes|listing(conjunction="or") }} per group, and overlap a good deal.
 
 :::{table} unseen
