@@ -101,7 +101,7 @@ Genes are not independent: a culture that grew a little faster moves hundreds of
 Some of that noise falls along the contrast by chance, where it looks like a response.
 The rest shows in the residuals, and so, across genes, the residuals partly predict the estimates.
 Methods that fit a hidden factor take out all that is predicted {cite:p}`leek2014,risso2014`, but real responses often move the same genes as the noise does, and are then taken out with it.
-We take out all of it only where most genes are quiet.
+We come near that only where most genes are quiet.
 
 Let $r_{gi}$ be the least-squares residuals of $\log\big((y_{gi} + \frac12) / s_i\big)$.
 They vary in only {{ residual_df|count("independent direction") }}, on which we regress the least-squares effects of the genes.
@@ -117,15 +117,15 @@ It decides how much is taken out, with linear steps between three cases.
 
 - **Broad**, $z$ from {{ noise.quiet[1] }} to {{ noise.strong[0] }}. The share $\kappa$ is {{ noise.share|fixed(2) }}, and no gene moves by more than {{ noise.broad_shift }} of its least-squares standard error.
 - **Strong**, $z$ above {{ noise.strong[1] }}. There is no shift. Replicates differ in how strongly they respond, and the slopes would follow that more than the noise.
-- **Quiet**, $z$ below {{ noise.quiet[0] }}. The share is 1, up to {{ noise.quiet_shift }} standard errors. So that a minority of responders cannot bend the slopes, these come from the {{ noise.core|percent }} of genes whose residuals and effects are least unusual, found by the steps of the minimum covariance determinant {cite:p}`rousseeuw1999`. That takes {{ noise.genes_for_core }} genes for each residual degree of freedom; a smaller table is treated as broad.
+- **Quiet**, $z$ below {{ noise.quiet[0] }}. The share is 1, and no gene moves by more than {{ noise.quiet_shift }} standard errors. So that a minority of responders cannot bend the slopes, these come from the {{ noise.core|percent }} of genes whose residuals and effects are least unusual, found by the steps of the minimum covariance determinant {cite:p}`rousseeuw1999`. That takes {{ noise.genes_for_core }} genes for each residual degree of freedom; a smaller table is treated as broad.
 
-The bounds are kept by lowering $\kappa$ for all genes alike.
+If any gene could pass its bound, $\kappa$ is lowered for all genes alike, so the unluckiest noise is never removed in full.
 The priors are learned from the counts as they are, with one exception.
-In the quiet case, unlucky noise can spread the estimates so far that the priors would read it as a broad response, and grow bold.
-So we first apply as much of the shift as brings their typical size down to {{ noise.spread }} standard errors.
+In the quiet case, and on the way to it, unlucky noise can spread the estimates so far that the priors would read it as a broad response, and grow bold.
+So we first apply as much of the shift as brings their typical size down to {{ noise.spread }} standard errors, or all of it if that is not enough.
 The shift is estimated once, from the same counts, and the posteriors take it as given; the dispersion still counts the shared noise in full.
 {% if shift %}
-Here $z = {{ response|fixed(1) }}$.
+Here $z = {{ response|fixed(1) }}$, {{ case }}.
 The median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
 {% elif response is not none %}
 Here $z = {{ response|fixed(1) }}$, and $d_g = 0$.
@@ -136,7 +136,7 @@ Here there are too few genes to estimate it (it takes {{ genes_per_degree }} for
 Shared noise also misleads the learning of $\tau_g$.
 The marginal likelihood subtracts the average noise from the spread of the estimates.
 But along one contrast a shared factor is a single draw, whose square is below its average about two times in three.
-That is the likely reason why, on real replicates, the most likely scale shrinks effects a little too hard, and so we widen it.
+That is the likely reason why, on real replicates, the most likely scale shrinks effects a little too hard, and so we widen a learned scale.
 These limits and shares, and the widening, were chosen by their errors on real replicates of other experiments ({numref}`sec-limitations-evidence`), and not derived.
 They have a cost where genes really are independent: a prior that is too wide must make false sign rates a little too hopeful, and through the coupling it makes dispersions a little too small ({numref}`tab-convergence-recovery`).
 {% if airway %}
@@ -233,9 +233,17 @@ shift = {
     "relative": np.median(moved / run.posterior["lfcSE"]),
     "largest": moved.max(),
 }
+noise = shared_noise.learn_shared_noise(dataset)
+cases = ["quiet", "between quiet and broad", "broad", "between broad and strong", "strong"]
+limits = [*shared_noise.QUIET_TO_BROAD, *shared_noise.BROAD_TO_STRONG]
+position = np.searchsorted(limits, noise.response or 0)
+small = len(dataset.rows) < shared_noise.GENES_PER_DEGREE_FOR_CORE * dataset.design.residual_df
 helpers.values(
     shift=shift if priors.loadings else None,
-    response=shared_noise.learn_shared_noise(dataset).response,
+    response=noise.response,
+    case="treated as broad for want of genes"
+    if small and position < cases.index("broad")
+    else f"which is {cases[position]}",
     noise={
         "quiet": [f"{z:g}" for z in shared_noise.QUIET_TO_BROAD],
         "strong": [f"{z:g}" for z in shared_noise.BROAD_TO_STRONG],
@@ -269,7 +277,8 @@ helpers.claim(
 )
 
 # %%
-forms = run.cache.call(prior_evidence.compare_forms, dataset, workers)
+learned_from = shared_noise.adjusted(dataset, noise.excess)
+forms = run.cache.call(prior_evidence.compare_forms, learned_from, workers)
 gain = {name: value for name, (_, value) in forms.items()}
 table = pd.DataFrame(
     {
@@ -286,7 +295,8 @@ sources = {
     "constant": forms["constant"][0],
     "fixed": priors.with_scale(FIXED_SCALE),
 }
-estimates = {"observed": run.cache.call(prior_evidence.unpooled_estimates, dataset, priors)} | {
+observed = run.cache.call(prior_evidence.unpooled_estimates, learned_from, priors)
+estimates = {"observed": observed} | {
     name: run.cache.call(prior_evidence.prior_predictive, dataset, source, priors, seed)
     for name, source in sources.items()
 }
@@ -350,6 +360,7 @@ Two guards allow for shared noise, which the model cannot wholly tell from a sma
 
 The limits are twice and a fifth of the s-value's threshold.
 We chose them on real replicates ({numref}`sec-limitations-evidence`), to have no more wrong signs than DESeq2, and a false call in at most half as many null experiments.
+The second is only a safety net: in the supplement's null splits it changes nothing.
 {% endif %}
 {% if calls %}
 The rule gives {{ calls|count("call") }}.

@@ -154,9 +154,9 @@ Where we call it and DESeq2 does not, the figure is {{ held_out.ours.agree|perce
 Chance would give a half{% if held_out.neither.trials %}, and the direction of our estimate gives {{ held_out.neither.agree|percent }} among the genes that neither method calls{% endif %}.
 One donor's ratio is noisy, so even correct calls fall short of 100%, and small effects fall further short.
 {% if airway %}
-The calls that DESeq2 does not share thus carry information about direction, but these figures do not say what share of them is wrong.
+The calls that DESeq2 does not share thus predict direction better than uncalled genes, and less well than shared calls; these figures do not say what share of them is wrong.
 {% endif %}
-The test cannot expose an artefact that all donors share, and our priors have seen the missing donor.
+The test cannot expose an artefact that all donors share, and our priors, size factors and weights for the shift have seen the missing donor.
 {% endif %}
 {% endif %}
 

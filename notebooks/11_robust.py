@@ -3,18 +3,22 @@ r"""
 # Robust and fragile genes
 
 {% set s = pages.sensitivity %}
-{% if s.robust or doubted %}
-The checks of {numref}`sec-sensitivity` leave {{ s.robust|count("robust gene") if s.robust else "no robust gene" }}{% if doubted %}, and put {{ doubted|words }} of DESeq2's {{ deseq2_calls|count("call") }} in some doubt{% endif %}.
-{% elif deseq2_calls %}
-No gene is robust. DESeq2's {{ deseq2_calls|count("call") }} failed no check, but the design is too small to run them all.
+{% if s.complete %}
+The checks of {numref}`sec-sensitivity` leave {{ s.robust|count("robust gene") if s.robust else "no robust gene" }}.
 {% else %}
-No gene is robust, and DESeq2 makes no call to examine.
+No gene can be robust, because the design is too small to leave out every {{ s.unit }} in turn ({numref}`sec-sensitivity`).
+{% endif %}
+{% if not deseq2_calls %}
+DESeq2 makes no call to examine.
+{% elif not doubted %}
+No check that was run casts doubt on DESeq2's {{ deseq2_calls|count("call") }}.
 {% endif %}
 
 {% if s.robust %}
 ## The robust set
 
-No refit can expose a small change that shared noise has feigned in every {{ s.unit }}, and on real replicates such changes are most of the wrong signs that pass both flags.
+No refit can expose a small change that shared noise has feigned in every {{ s.unit }}.
+In the yeast replicates of the supplement, small changes that pass both flags have the wrong sign several times as often as larger ones.
 So a robust gene must also change at least {{ s.least_fold|fixed(2) }}-fold, which here excludes {{ s.too_small|count("unflagged gene") }}.
 That limit is the standard error that noise of {{ shared_noise|fixed(2) }} log₂ units in each sample would give; it falls as replicates are added.
 
@@ -36,7 +40,7 @@ The last two columns are the estimate closest to zero under the other priors, an
 ## What DESeq2 alone would not have shown
 
 DESeq2 calls {{ deseq2_calls|count("gene") }}, and {{ doubted|words }} fail{{ "s" if doubted == 1 else "" }} at least one check.
-{numref}`tab-robust-fragile` counts them by their gravest reason and lists the most significant of each kind.
+{numref}`tab-robust-fragile` counts each under its gravest reason, from the top down, and lists the most significant of each kind.
 {% if airway %}
 Few of them lean on a donor.
 Most are changes too small to be robust, or calls that the narrower prior undoes.
@@ -45,8 +49,8 @@ Fragile does not mean false, but these genes need other evidence before a conclu
 
 :::{table} robust-fragile
 **Fragile genes on DESeq2's list.** For each reason, with its number of genes in brackets, those with the smallest p-values.
-LFC is the log₂ fold change.
-The last two columns are our estimate closest to zero (or farthest past it) under the other priors, and in the leave-out fits.
+LFC is the log₂ fold change, and a small change is under {{ s.least_fold|fixed(2) }}-fold.
+*Other priors* {% if s.fits %}and *Leave-out* give{% else %}gives{% endif %} our estimate closest to zero, or farthest past it, in those refits.
 :::
 {% endif %}
 """
@@ -75,6 +79,7 @@ columns = pd.DataFrame(
         "Leave-out": lfc * stability.least_retained(posterior, audit.left_out),
     }
 )
+columns = columns if audit.left_out else columns.drop(columns="Leave-out")
 formats = dict.fromkeys(columns.columns[1:], 2) | {"Mean count": 0}
 formats["Adjusted p"] = lambda p: helpers.number(p, 1)
 

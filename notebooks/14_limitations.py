@@ -19,6 +19,10 @@ Over all of them our rule made {{ mock.candorseq|sum|count("call") }}, DESeq2 {{
 This is a small test, and it cannot see anything that went with the real treatment in every donor.
 {% endif %}
 
+**The shift can take out real response.**
+A weak but broad response, or one that differs between replicates, can pass for shared noise.
+With planted effects the shift costs some true calls, and it leaves many false ones in the unluckiest experiments.
+
 **A change that all genes share cannot be seen.**
 {% if factors_chosen %}
 The size factors came from {{ "control genes" if controls else "the sample sheet" }}, and every fold change is only as good as they are.
@@ -79,13 +83,14 @@ The supplement does this ({numref}`sec-validation`).
 The supplement to the {% if not airway %}candorseq {% endif %}paper does this, and has the figures; it needs downloaded data, and `make supplement` builds it from the source.
 {% endif %}
 It uses yeast cultures with and without a gene {cite:p}`gierlinski2015,schurch2016`, and human dendritic cells with and without a virus.
-In both, our estimates are about as close to the held-out samples as shrunken DESeq2's or a little closer, and our intervals hold their level.
+In both, our estimates are about as close to the held-out samples as shrunken DESeq2's or a little closer.
+Our intervals hold their level over all genes, but where few genes respond they can fall well short among the calls.
 Our calls have no more wrong signs than DESeq2's, and we make a false call in fewer null experiments.
 But we find fewer of a handful of responders in noisy samples.
 And the robust genes are about as safe as an equally short list of DESeq2's most significant ones: the audit tells a reader where to stop, and does not find a better order.
 
 The form of the prior, the allowance for shared noise and all cut-offs were chosen on other splits of those same samples, so the test may flatter them.
-On a third experiment, in rat liver, our calls are no better than DESeq2's, and under a very strong response our estimates are a little worse.
+On a third experiment, in rat liver, which also helped to set the limits of the shift, our calls are no better than DESeq2's, and under a very strong response our estimates are a little worse.
 """
 
 # %%

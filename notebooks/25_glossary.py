@@ -44,7 +44,7 @@ r"""
 
 **S-value.** The expected share of wrong signs among all genes that are at least as certain as this one. It is not an FDR.
 
-**Shared noise.** Variation between samples that moves many genes together. The *shift* is the small part of a gene's estimate that we put down to it, and take out ({numref}`sec-model-shared`).
+**Shared noise.** Variation between samples that moves many genes together. The *shift* is the part of a gene's estimate that we put down to it, and take out ({numref}`sec-model-shared`).
 
 **Shrinkage.** The pull of the prior on an estimate, strongest where the data are weakest.
 

@@ -6,9 +6,9 @@ r"""
 Airway has no known truth, so agreement with DESeq2 there proves little.
 Experiments with many replicates can do better: analyse a few samples, and judge the result by the rest.
 We set targets for such a test before building the method, and it meets {{ targets|selectattr("met")|list|length|words }} of the {{ targets|length|words }} ({numref}`tab-validation-targets`).
-Its estimates are a little more accurate than the best peer's, its calls have no more wrong signs than DESeq2's, and its intervals hold their level.
+Its estimates are a little more accurate than the best peer's, its calls have no more wrong signs than DESeq2's, and its intervals hold their level, though not among the calls of every kind of experiment.
 But it is not uniformly better: among noisy, unpaired human samples it finds far fewer of a handful of planted effects.
-The method was also tuned on these two experiments, and on a third it has no lead ({numref}`sec-unseen`).
+The method was also mainly tuned on these two experiments, and on a third it has no lead ({numref}`sec-unseen`).
 
 :::{table} validation-targets
 **Every target, as measured with the default settings.**

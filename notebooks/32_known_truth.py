@@ -12,13 +12,13 @@ Within a condition no pDC sample has a partner, so these splits are unpaired and
 ## Null splits
 
 Every call in a null split is false, and we make one in fewer splits than DESeq2 does ({numref}`tab-null`).
-The guards of our rule, which were chosen to lower that count, spare none of these splits.
+The guards of our rule, which were chosen partly to lower that count, make no difference in these splits.
 edgeR and voom do as well as we do or better, and with this few splits the intervals are wide.
 With no true effects, an FDR of {{ fdr|fixed(2) }} should allow a call in one split of {{ (1 / fdr)|fixed(0) }}.
 
 No method is safe from the worst splits ({numref}`fig-null`).
-In one yeast split every method calls at least {{ worst.least }} genes; we call {{ worst.ours }}, of which {{ worst.robust }} are robust.
-Such samples really do differ, in something other than the label, and no analysis of these samples alone can tell that from a treatment.
+In one yeast split we call {{ worst.ours }} genes, of which {{ worst.robust|words }} are robust, and every peer calls at least {{ worst.least }}.
+Such samples really do differ, in something other than the label, and no analysis of these samples alone can wholly tell that from a treatment.
 
 :::{table} null
 **False calls in {{ null_splits }} null splits of each data set**, with exact 95% intervals for the share.
@@ -60,7 +60,8 @@ Shrunken DESeq2 has DESeq2's calls. Dense and two-humped effects leave no gene u
 :::
 
 Where every gene has a sign, our calls claim {{ signs.claimed|percent(2) }} wrong signs and have {{ signs.wrong|percent(2) }}.
-At looser thresholds the actual rate is up to {{ most_hopeful|fixed(1) }} times the claimed one ({numref}`fig-false-signs`).
+That pools a poor result with good ones.
+For dense effects in pDC the actual rate is up to {{ most_hopeful|fixed(1) }} times the claimed one, at the strictest threshold, where a few genes decide it; elsewhere it is below the claim ({numref}`fig-false-signs`).
 The held-out yeast splits of {numref}`sec-held_out` are less kind.
 
 :::{figure} false-signs
@@ -139,7 +140,7 @@ helpers.values(
     null_splits=plan.null_splits,
     null={name: both(row) for name, row in with_call.iterrows()},
     worst={
-        "least": worst.drop([ROBUST, UNGUARDED]).min(),
+        "least": worst[[DESEQ2, EDGER, VOOM]].min(),
         "ours": worst[OURS],
         "robust": worst[ROBUST],
     },
@@ -210,10 +211,17 @@ claim(
     "Our power nears DESeq2's only for two-humped effects in yeast.",
 )
 claim((empty[OURS] < empty[DESEQ2]).all(), "Fewer of our calls have no true effect.")
+hopeful = (curves["value"] / curves.index.get_level_values("limit")).unstack("limit")
+worst_series = hopeful.loc["pDC", "dense"]
+claim(
+    worst_series.idxmax() == hopeful.columns.min()
+    and worst_series.max() > 1 > hopeful.drop(("pDC", "dense")).max(axis=None),
+    "Only dense effects in pDC have more wrong signs than claimed, most at the strictest limit.",
+)
 helpers.values(
     least=hardest[OURS],
     power=lower_power.groupby("data").agg(["min", "max"]).to_dict("index"),
-    most_hopeful=(curves["value"] / curves.index.get_level_values("limit")).max(),
+    most_hopeful=worst_series.max(),
 )
 
 # %%

@@ -2,9 +2,10 @@
 r"""
 # Shared noise where most genes are quiet
 
-Most treatments leave most genes alone, and the shift of {numref}`sec-model-shared` then takes out all the noise that the residuals predict.
+Where a treatment leaves most genes alone, the shift of {numref}`sec-model-shared` takes out all the noise that the residuals predict, up to a bound.
 That cuts our false calls in the null splits from {{ null.yeast.unshifted }} to {{ null.yeast.ours }} on yeast, and only from {{ null.pDC.unshifted }} to {{ null.pDC.ours }} on pDC; DESeq2 makes {{ null.yeast.deseq2 }} and {{ null.pDC.deseq2 }}.
-It makes the bad splits less bad, and hardly changes how many splits have a call: {{ splits.ours|words }} with the shift and {{ splits.unshifted|words }} without.
+These sums rest on very few splits: on yeast, one holds {{ worst }} of ours. In pDC edgeR and voom make fewer false calls still ({numref}`tab-null`).
+The shift makes the bad splits less bad, and hardly changes how many splits have a call: {{ splits.ours|words }} with the shift and {{ splits.unshifted|words }} without.
 
 The risk is that a real response is taken for noise.
 Replicates seldom respond equally, as when a knock-down works better in one culture than in the next, and the responding genes then look like a hidden factor that follows the treatment.
@@ -13,7 +14,11 @@ So we planted the sparse effects of {numref}`sec-known_truth` twice in each of {
 
 In both cases the shift removes false calls, and costs at most {{ cost|percent }} of the true ones ({numref}`tab-minority`).
 It lowers the error by {{ gain.min|percent }} to {{ gain.max|percent }} on yeast, and hardly changes it on pDC.
-Shrunken DESeq2 makes more calls of both kinds, and its error is the larger one except for the uneven response in pDC.
+The uneven response in pDC is a poor bargain: it loses {{ bargain.true|count("true call") }} to avoid {{ bargain.false|count("false one") }}.
+
+With or without the shift, we call fewer genes than DESeq2, true and false.
+We find {{ found.yeast.min|percent }} to {{ found.yeast.max|percent }} as many of the changed genes on yeast, and only {{ found.pDC.min|percent }} to {{ found.pDC.max|percent }} on pDC.
+Our error is the smaller one, except for the uneven response in pDC.
 The intervals of our calls cover as little as {{ least|percent }} on yeast, where the false calls that remain can never cover zero.
 
 :::{table} minority
@@ -25,7 +30,7 @@ The intervals of our calls cover as little as {{ least|percent }} on yeast, wher
 # %%
 import helpers
 from candorseq.validation import scores, thinning
-from candorseq.validation.methods import DESEQ2, NO_SHIFT, OURS, SHRUNKEN
+from candorseq.validation.methods import DESEQ2, EDGER, NO_SHIFT, OURS, SHRUNKEN, VOOM
 from candorseq.validation.studies import Studies
 from candorseq.validation.tables import decimal, per_cent, score_table
 
@@ -35,6 +40,10 @@ by_split = scores.calls_per_split(studies.null_unshifted())
 null = by_split.groupby(["data", "method"]).sum().unstack()
 splits = (by_split > 0).groupby("method").sum()
 helpers.values(null=null.rename(columns=names).to_dict("index"), splits=splits.rename(names))
+helpers.values(worst=(worst := by_split["yeast", OURS].max()))
+claim(worst > null[OURS]["yeast"] / 2, "One yeast split holds most of our false calls.")
+peers = scores.calls_per_split(studies.null())["pDC"].groupby("method").sum()
+claim(peers[[EDGER, VOOM]].max() < peers[OURS], "In pDC edgeR and voom make fewer false calls.")
 left = null[OURS] / null[NO_SHIFT]
 claim(left["yeast"] < 0.5 < left["pDC"] < 1, "The shift cuts false calls, above all on yeast.")
 claim(abs(splits[OURS] - splits[NO_SHIFT]) <= 2, "It hardly changes how many splits have a call.")
@@ -54,10 +63,17 @@ error, covered = (
 )
 true, false = (scores.score(results, m, by)["part"].unstack() for m in ("power", "no_effect"))
 gain, cost = 1 - error[OURS] / error[NO_SHIFT], 1 - true[OURS] / true[NO_SHIFT]
+bargain = {
+    kind: int((calls[NO_SHIFT] - calls[OURS])["pDC", "uneven"])
+    for kind, calls in {"true": true, "false": false}.items()
+}
+claim(bargain["true"] > 2 * bargain["false"], "The uneven response in pDC is a poor bargain.")
 helpers.values(
     planted=studies.plan.minority_splits,
     strengths=[1 - thinning.UNEVENNESS, 1, 1 + thinning.UNEVENNESS],
     cost=cost.max(),
+    bargain=bargain,
+    found=(true[OURS] / true[SHRUNKEN]).groupby("data").agg(["min", "max"]).to_dict("index"),
     gain=gain["yeast"].agg(["min", "max"]),
     least=covered[OURS]["yeast"].min(),
 )
@@ -70,7 +86,7 @@ claim(
     "It lowers the error on yeast, and hardly changes it on pDC.",
 )
 claim(
-    all((calls[SHRUNKEN] > calls[OURS]).all() for calls in (true, false)),
+    all((calls[SHRUNKEN] > calls[[OURS, NO_SHIFT]].max(axis=1)).all() for calls in (true, false)),
     "DESeq2 makes more calls of both kinds.",
 )
 claim(

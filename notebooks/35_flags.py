@@ -42,6 +42,7 @@ With two per group nothing can be left out, so those splits are not counted for 
 The robust set has {{ size.pDC|percent }} as many genes as DESeq2 calls on pDC, and {{ wrong.pDC.robust|percent(2) }} wrong signs against DESeq2's {{ wrong.pDC.deseq2|percent(2) }}.
 On yeast it has {{ size.yeast|percent }} as many, and {{ wrong.yeast.robust|percent(2) }} against {{ wrong.yeast.deseq2|percent(2) }}.
 The size counts the splits with two per group, in which no gene can be robust.
+On yeast the least robust change excludes {{ small.genes.yeast|percent }} of the genes that pass both flags, and with them {{ small.wrong.yeast|percent }} of the wrong signs. On pDC, where calls are larger, it excludes next to none.
 
 Any shorter list is safer, so the fair comparison is at equal length ({numref}`tab-flags-matched`).
 There the differences are well within the noise.
@@ -153,5 +154,14 @@ claim((wrong[ROBUST] < wrong[DESEQ2] / 2).all(), "It has under half of DESeq2's 
 claim(
     confirmed["value"].between(0.98, 1.02).all() and (wrong[ROBUST] > 0.45 * wrong[TOP]).all(),
     "The robust set replicates no better than as many of DESeq2's top genes.",
+)
+unflagged = (calls[["prior_sensitive", "block_sensitive"]] == "false").all(axis=1)
+passing = calls[unflagged & (calls["tier"] == "all_agree")]
+among = {"genes": passing, "wrong": passing[passing["call"] * passing["truth"] < 0]}
+small = {name: (t["robust"] == "false").groupby(t["data"]).mean() for name, t in among.items()}
+helpers.values(small=small)
+claim(
+    small["wrong"]["yeast"] > 3 * small["genes"]["yeast"] and small["genes"]["pDC"] < 0.01,
+    "On yeast small changes are wrong several times as often; on pDC there are next to none.",
 )
 claim(same > 0.9, "Shorter refits hardly change the robust flag.")

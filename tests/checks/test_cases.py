@@ -36,7 +36,8 @@ def test_robust_genes_rank_by_the_near_end_of_the_interval():
 def test_the_gravest_doubt_is_given():
     doubts = cases.doubts(GENES).fillna("").tolist()
     assert doubts == ["", "", "", "prior", "block", "prior", "peer", "uncalled"]
-    assert cases.fragile(GENES, 1).index.tolist() == [4, 6, 5, 7]
+    assert cases.doubts(GENES[:0]).empty
+    assert cases.fragile(GENES, 1).index.tolist() == [7, 4, 6, 5]
 
 
 def test_a_check_that_was_not_run_is_no_doubt():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -7,6 +9,7 @@ from candorseq.plots import validation as plots
 from candorseq.validation import scores, tables, targets, trials
 from candorseq.validation.harness import every_trial, run_flags, run_methods
 from candorseq.validation.methods import DESEQ2, METHODS, OURS, ROBUST, SHRUNKEN, SIMPLER, UNGUARDED
+from candorseq.validation.studies import Studies
 
 PLAN = trials.Plan(seed=2027, sizes=(3,), held_out_splits=2, held_out_genes=150)
 ONE = Workers(1)
@@ -75,3 +78,11 @@ def test_tables_and_figures_show_every_method(results):
     )
     for figure in figures:
         assert [text.get_text() for text in figure.legends[0].texts] == list(METHODS)
+
+
+def test_one_experiment_is_judged_on_every_target_but_the_knock_down(unpaired, cache):
+    few = {"null_splits": 2, "thinned_splits": 1, "thinned_genes": 100, "few_splits": 2}
+    studies = Studies(cache, ONE, replace(PLAN, **few, changed=(20,)), (lambda: unpaired[0],))
+    found = {target.goal: target for target in targets.all_but_knock_down(studies, "unpaired")}
+    assert set(targets.GOALS.values()) - set(found) == {targets.GOALS["knock_down"]}
+    assert found[targets.GOALS["coverage"]].met

@@ -5,8 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from candorseq.errors import InputError
 from candorseq.validation import thinning, trials
-from candorseq.validation.replicates import held_out_split, null_split, plain_estimate, some_genes
+from candorseq.validation.replicates import (
+    from_experiment,
+    held_out_split,
+    null_split,
+    plain_estimate,
+    some_genes,
+)
 
 SMALL = trials.Plan(held_out_splits=2, held_out_genes=100, null_splits=2)
 
@@ -19,6 +26,24 @@ def test_the_held_out_estimate_finds_the_truth_and_knows_its_noise(design, reque
     z = (held_out["truth"] - effects[dataset.rows]) / held_out["truth_se"]
     assert abs(z.mean()) < 0.3
     assert 0.85 < z.std() < 1.3
+
+
+def test_an_experiment_as_typed_gives_the_clean_splits(paired):
+    clean = paired[0]
+    sheet = clean.sheet.copy()
+    sheet.iloc[0] = sheet.iloc[0].str.upper()
+    question = replace(clean.question, condition="Condition", block="DONOR")
+    typed = from_experiment(clean.name, replace(clean.experiment, sheet=sheet), question)
+    ours, theirs = (next(trials.held_out(source, SMALL)) for source in (typed, clean))
+    assert ours.truth.equals(theirs.truth)
+
+
+@pytest.mark.parametrize(("kept", "message"), [(14, "at least 8"), (31, "donor")])
+def test_an_experiment_that_cannot_be_split_is_refused(paired, kept, message):
+    source = paired[0]
+    fewer = replace(source.experiment, sheet=source.sheet[:kept])
+    with pytest.raises(InputError, match=message):
+        from_experiment("fewer", fewer, source.question)
 
 
 def test_a_paired_split_takes_whole_pairs(paired, rng):

@@ -34,22 +34,25 @@ def strongest_robust(genes: pd.DataFrame, each_way: int) -> pd.DataFrame:
 
 def doubts(genes: pd.DataFrame) -> pd.Series:
     """The gravest reason why each gene is not robust. Missing if no check found one."""
-    reasons = [
-        (genes["tier"] == "unconverged", "unconverged"),
-        (genes["call"] == "none", "uncalled"),
-        (genes["block_sensitive"] == "true", "block"),
-        (genes["tier"] != "all_agree", "peer"),
-        (genes["prior_sensitive"] == "true", "prior"),
-        (genes["robust"] == "false", "small"),
-    ]
-    found = pd.Series(None, genes.index, dtype="str")
-    for holds, reason in reversed(reasons):
-        found[holds] = reason
-    return found
+    reasons = _reasons(genes)
+    return reasons.idxmax(axis=1).where(reasons.any(axis=1))
 
 
 def fragile(genes: pd.DataFrame, each_kind: int) -> pd.DataFrame:
-    """For each `doubt`, the genes with DESeq2's smallest p-values."""
+    """For each `doubt`, from the gravest down, the genes with DESeq2's smallest p-values."""
     doubted = genes.assign(doubt=doubts(genes)).dropna(subset="doubt")
     first = doubted.sort_values("deseq2_pvalue").groupby("doubt").head(each_kind)
-    return first.sort_values("doubt", kind="stable")
+    gravity = _reasons(genes).columns.get_loc
+    return first.sort_values("doubt", key=lambda doubt: doubt.map(gravity), kind="stable")
+
+
+def _reasons(genes: pd.DataFrame) -> pd.DataFrame:
+    gravest_first = {
+        "unconverged": genes["tier"] == "unconverged",
+        "uncalled": genes["call"] == "none",
+        "block": genes["block_sensitive"] == "true",
+        "peer": genes["tier"] != "all_agree",
+        "prior": genes["prior_sensitive"] == "true",
+        "small": genes["robust"] == "false",
+    }
+    return pd.DataFrame(gravest_first)

@@ -9,12 +9,15 @@ from candorseq import downloads
 from candorseq.arrays import Floats
 from candorseq.dataset import Dataset
 from candorseq.design import Design, build_design
+from candorseq.errors import InputError
 from candorseq.experiment import Experiment
 from candorseq.preprocess import median_of_ratios, prepare
 from candorseq.settings import Preprocessing, Question
 
 # Added to a group's summed normalised counts, so that a group of zeros has a finite log.
 PSEUDOCOUNT = 0.5
+# Six to analyse, and two to judge by.
+FEWEST_REPLICATES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,20 @@ class Replicates:
     def prepared(self, sheet: pd.DataFrame, question: Question) -> Dataset:
         """Filtered and normalised, as if these samples were the whole experiment."""
         return prepare(self.experiment, build_design(sheet, question), Preprocessing())[0]
+
+
+def from_experiment(name: str, experiment: Experiment, question: Question) -> Replicates:
+    """Raises InputError unless every kind of split can be drawn from it."""
+    design = build_design(experiment.sheet, question)
+    question, sizes = design.question, design.comparison.sizes
+    if not design.compared.all() or min(sizes.values()) < FEWEST_REPLICATES:
+        raise InputError(f"Give just two groups, of at least {FEWEST_REPLICATES} samples each.")
+    sheet = design.sheet.assign(**{question.condition: design.comparison.groups})
+    if question.block:
+        sheet[question.block] = design.units
+        if (pd.crosstab(sheet[question.block], sheet[question.condition]) != 1).any(axis=None):
+            raise InputError(f"Each {question.block} needs exactly one sample in each group.")
+    return Replicates(name, experiment, sheet, question)
 
 
 def yeast() -> Replicates:

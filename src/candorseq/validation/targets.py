@@ -1,5 +1,6 @@
 """What the method was asked to achieve before it was built, beside what the splits show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from candorseq.publish.formats import fixed
 from candorseq.validation.methods import DESEQ2, OURS, PEERS, ROBUST
 from candorseq.validation.scores import any_call, relative, score
+from candorseq.validation.studies import Studies
 from candorseq.validation.tables import decimal, share, with_interval
 
 GOALS = {
@@ -91,6 +93,15 @@ def few_changed(results: pd.DataFrame, data: str) -> Target:
     ratio = relative(own, "power", ["data"], OURS, DESEQ2).iloc[0]
     measured = f"{with_interval(ratio, decimal(2))} times as many"
     return Target(GOALS["few"], data, measured, bool(ratio["value"] >= 0.9))
+
+
+def all_but_knock_down(studies: Studies, data: str) -> Iterator[Target]:
+    """Each as soon as its study has run."""
+    held_out = studies.held_out()
+    yield from (judge(held_out, data) for judge in (error, wrong_signs, robust_set))
+    yield null_calls(studies.null(), data)
+    yield coverage(studies.thinned(), data)
+    yield few_changed(studies.few_changed(), data)
 
 
 def knock_down_summary(results: pd.DataFrame) -> pd.DataFrame:
