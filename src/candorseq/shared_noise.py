@@ -1,7 +1,7 @@
 """Allow for noise that many genes share, such as cultures that grew at different rates.
 
 Such noise shows in the residuals, and some of it falls along the contrast by chance. Then, across
-genes, the residuals predict the estimates. Where most genes are quiet, all that they predict is
+genes, the residuals predict the estimates. Where most genes are quiet, what they predict is mostly
 noise. A broad response can resemble the noise, and then only a part is taken out.
 """
 
