@@ -101,7 +101,7 @@ Genes are not independent: a culture that grew a little faster moves hundreds of
 Some of that noise falls along the contrast by chance, where it looks like a response.
 The rest shows in the residuals, and so, across genes, the residuals partly predict the estimates.
 Methods that fit a hidden factor take out all that is predicted {cite:p}`leek2014,risso2014`, but real responses often move the same genes as the noise does, and are then taken out with it.
-We come near that only where most genes are quiet.
+We take out that much only where most genes are quiet.
 
 Let $r_{gi}$ be the least-squares residuals of $\log\big((y_{gi} + \frac12) / s_i\big)$.
 They vary in only {{ residual_df|count("independent direction") }}, on which we regress the least-squares effects of the genes.
@@ -112,12 +112,12 @@ d_g = \kappa \sum_i \gamma_i \, r_{gi} .
 $$ (eq-model-shift)
 
 We first regress among all genes, with an intercept, and Student-$t$ errors with three degrees of freedom, scaled by each gene's moderated residual SD.
-The typical size of these errors, in standard errors, measures the *response* $z$, which noise alone puts near 1.
-It decides how much is taken out, with linear steps between three cases.
+The typical size of these errors, in standard errors, measures the *response* $\zeta$, which noise alone puts near 1.
+It decides how much is taken out, in three cases; between them we interpolate.
 
-- **Broad**, $z$ from {{ noise.quiet[1] }} to {{ noise.strong[0] }}. The share $\kappa$ is {{ noise.share|fixed(2) }}, and no gene moves by more than {{ noise.broad_shift }} of its least-squares standard error.
-- **Strong**, $z$ above {{ noise.strong[1] }}. There is no shift. Replicates differ in how strongly they respond, and the slopes would follow that more than the noise.
-- **Quiet**, $z$ below {{ noise.quiet[0] }}. The share is 1, and no gene moves by more than {{ noise.quiet_shift }} standard errors. So that a minority of responders cannot bend the slopes, these come from the {{ noise.core|percent }} of genes whose residuals and effects are least unusual, found by the steps of the minimum covariance determinant {cite:p}`rousseeuw1999`. That takes {{ noise.genes_for_core }} genes for each residual degree of freedom; a smaller table is treated as broad.
+- **Broad**, $\zeta$ from {{ noise.quiet[1] }} to {{ noise.strong[0] }}. The share $\kappa$ is {{ noise.share|fixed(2) }}, and no gene moves by more than {{ noise.broad_shift }} of its least-squares standard error.
+- **Strong**, $\zeta$ above {{ noise.strong[1] }}. There is no shift. Replicates differ in how strongly they respond, and the slopes would follow that more than the noise.
+- **Quiet**, $\zeta$ below {{ noise.quiet[0] }}. The share is 1, and no gene moves by more than {{ noise.quiet_shift }} standard errors. So that a minority of responders cannot bend the slopes, these come from the {{ noise.core|percent }} of genes whose residuals and effects are least unusual, found by the steps of the minimum covariance determinant {cite:p}`rousseeuw1999`. That takes {{ noise.genes_for_core }} genes for each residual degree of freedom; a smaller table is treated as broad.
 
 If any gene could pass its bound, $\kappa$ is lowered for all genes alike, so the unluckiest noise is never removed in full.
 The priors are learned from the counts as they are, with one exception.
@@ -125,10 +125,10 @@ In the quiet case, and on the way to it, unlucky noise can spread the estimates 
 So we first apply as much of the shift as brings their typical size down to {{ noise.spread }} standard errors, or all of it if that is not enough.
 The shift is estimated once, from the same counts, and the posteriors take it as given; the dispersion still counts the shared noise in full.
 {% if shift %}
-Here $z = {{ response|fixed(1) }}$, {{ case }}.
+Here $\zeta = {{ response|fixed(1) }}$, {{ case }}.
 The median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
 {% elif response is not none %}
-Here $z = {{ response|fixed(1) }}$, and $d_g = 0$.
+Here $\zeta = {{ response|fixed(1) }}$, and $d_g = 0$.
 {% else %}
 Here there are too few genes to estimate it (it takes {{ genes_per_degree }} for each residual degree of freedom), and $d_g = 0$.
 {% endif %}

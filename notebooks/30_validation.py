@@ -62,7 +62,7 @@ On one earlier set our error was slightly larger than shrunken DESeq2's, so read
 The rats of {numref}`sec-unseen` had a smaller part in the tuning, but no comparison in this paper is wholly blind.
 
 :::{table} validation-tuned
-**The constants that were tuned**, and the splits on which they were chosen. {numref}`sec-model` and {numref}`sec-sensitivity` define them.
+**The constants that were tuned**, and the splits on which they were chosen. {numref}`sec-model`, {numref}`sec-sensitivity` and {numref}`sec-robust` define them.
 :::
 """
 

@@ -50,7 +50,7 @@ def build_book(
         places = {"run": str(run_directory.resolve()), "cache": str(cache_directory.resolve())}
         _stage_helpers(notebooks, **build, **places, jobs=workers.jobs, scheduler=workers.scheduler)
         # A chapter that said "not run" must run again once it has what it lacked.
-        at_hand = toolchain.available(), downloads.obtainable() if supplement else []
+        at_hand = toolchain.available(), downloads.obtainable()
         key = execute.run_key(run_directory, airway, at_hand)
         outputs = execute.execute_all(chapters, notebooks, Cache(cache_directory), key, workers)
         written = prose.fill_in(chapters, outputs, **build)
