@@ -126,7 +126,7 @@ So we first apply as much of the shift as brings their typical size down to {{ n
 The shift is estimated once, from the same counts, and the posteriors take it as given; the dispersion still counts the shared noise in full.
 {% if shift %}
 Here $\zeta = {{ response|fixed(1) }}$, {{ case }}.
-The median gene is shifted by {{ shift.median|number(2) }} log₂ units, or {{ shift.relative|fixed(2) }} posterior SD, and none by more than {{ shift.largest|fixed(2) }} log₂ units.
+The median gene is shifted by {{ shift.median|number(2) }} log₂ units, {% if airway %}or {{ shift.relative|fixed(2) }} posterior SD, {% endif %}and none by more than {{ shift.largest|fixed(2) }} log₂ units.
 {% elif response is not none %}
 Here $\zeta = {{ response|fixed(1) }}$, and $d_g = 0$.
 {% else %}
