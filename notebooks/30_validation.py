@@ -56,7 +56,8 @@ They describe these two experiments, whose samples recur from split to split, an
 These results flatter the method, in ways that a reader should weigh.
 The form of the prior and the constants of {numref}`tab-validation-tuned` were all chosen to meet these targets, on other splits of the same samples.
 Four earlier versions were judged, missed targets, and were revised; the last of them was judged on the splits reported here.
-The change that followed it, the quiet case of the shift, was chosen on other splits, and those of {numref}`sec-shared_noise` with a responding minority were drawn after it.
+The change that followed it, the quiet case of the shift, was chosen on other splits.
+A first draw of the splits with a responding minority ({numref}`sec-shared_noise`) showed a loss of power and led to one more revision, after which they were drawn again.
 The margins on yeast are as small as the differences between one set of splits and the next.
 On one earlier set our error was slightly larger than shrunken DESeq2's, so read the two as about equal there.
 The rats of {numref}`sec-unseen` had a smaller part in the tuning, but no comparison in this paper is wholly blind.

@@ -42,8 +42,8 @@ splits = (by_split > 0).groupby("method").sum()
 helpers.values(null=null.rename(columns=names).to_dict("index"), splits=splits.rename(names))
 helpers.values(worst=(worst := by_split["yeast", OURS].max()))
 claim(worst > null[OURS]["yeast"] / 2, "One yeast split holds most of our false calls.")
-peers = scores.calls_per_split(studies.null())["pDC"].groupby("method").sum()
-claim(peers[[EDGER, VOOM]].max() < peers[OURS], "In pDC edgeR and voom make fewer false calls.")
+pdc = null.loc["pDC"]
+claim(pdc[[EDGER, VOOM]].max() < pdc[OURS], "In pDC edgeR and voom make fewer false calls.")
 left = null[OURS] / null[NO_SHIFT]
 claim(left["yeast"] < 0.5 < left["pDC"] < 1, "The shift cuts false calls, above all on yeast.")
 claim(abs(splits[OURS] - splits[NO_SHIFT]) <= 2, "It hardly changes how many splits have a call.")

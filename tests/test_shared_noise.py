@@ -44,7 +44,7 @@ def learned_shifts(dataset):
 def test_a_hidden_factor_is_taken_out_in_full_only_where_nothing_responds(response, share):
     dataset, artefact = with_factor(FACTOR - 0.7 * np.tile([-0.5, 0.5], 3), genes=4000)
     removed = learned_shifts(responding(dataset, response))
-    assert np.corrcoef(artefact, removed)[0, 1] > 0.9
+    assert np.corrcoef(artefact, removed)[0, 1] > 0.95
     assert np.polyfit(artefact, removed, 1)[0] == pytest.approx(share, rel=0.15)
 
 
@@ -132,7 +132,7 @@ def test_no_gene_moves_by_more_than_its_bound(factor, paired, alignment):
     squares = np.linalg.lstsq(matrix, logs.T)[1] / dataset.design.residual_df
     error = np.sqrt(squares * np.linalg.inv(matrix.T @ matrix)[CONTRAST, CONTRAST])
     bound = 0.5 if learn_shared_noise(dataset).response > 1.8 else 1.5
-    assert (np.abs(learned_shifts(dataset)) <= error * bound * 1.001).all()
+    assert (np.abs(learned_shifts(dataset)) <= error * (bound + 0.0001)).all()
 
 
 def test_the_order_of_genes_and_samples_and_the_reference_do_not_matter():

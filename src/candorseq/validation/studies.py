@@ -64,7 +64,7 @@ class Studies:
         return self._run(trials.thinned, [OURS, *PEERS])
 
     def null_unshifted(self) -> pd.DataFrame:
-        return self._run(trials.null, [OURS, NO_SHIFT, DESEQ2])
+        return self._run(trials.null, [OURS, NO_SHIFT, DESEQ2, EDGER, VOOM])
 
     def minority(self) -> pd.DataFrame:
         return self._run(trials.minority, [OURS, NO_SHIFT, SHRUNKEN])
